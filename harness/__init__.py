@@ -1,0 +1,1 @@
+"""What the browser, the desktop and the `harness` command share."""

@@ -1,0 +1,51 @@
+"""Where configuration, state and shipped files are, and how state is written."""
+
+import os
+import sysconfig
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+
+def config_folder() -> Path:
+    return _home() or platformdirs.user_config_path("pmcp")
+
+
+def state_folder() -> Path:
+    return _home() or platformdirs.user_state_path("pmcp")
+
+
+def _home() -> Path | None:
+    home = os.environ.get("PMCP_HOME")
+    return Path(home).expanduser().absolute() if home else None
+
+
+def shipped(name: str) -> Path:
+    """A file of `policies/` or `systemd/`, such as `policies/chromium.json`."""
+    return Path(__file__).parent / name
+
+
+def installed_program(name: str) -> Path:
+    """Where one of our three commands is, whatever PATH holds."""
+    return Path(sysconfig.get_path("scripts")) / name
+
+
+def private_folder(path: Path) -> Path:
+    """`path`, made with mode 0700 like each missing parent."""
+    if not path.is_dir():
+        private_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+    return path
+
+
+def write_atomically(path: Path, content: str | bytes, mode: int = 0o600) -> None:
+    """Readers see the old file or the new one, also after a crash."""
+    with tempfile.NamedTemporaryFile(
+        dir=private_folder(path.parent), prefix=f".{path.name}.", delete_on_close=False
+    ) as draft:
+        draft.write(content.encode() if isinstance(content, str) else content)
+        draft.flush()
+        os.fchmod(draft.fileno(), mode)
+        os.fsync(draft.fileno())
+        os.replace(draft.name, path)

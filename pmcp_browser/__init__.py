@@ -1,0 +1,1 @@
+"""A confined Chromium, as an MCP server."""

@@ -1,0 +1,1 @@
+"""A private X11 desktop, as an MCP server."""

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support.processes import MARK, marked_processes, wait_until
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(autouse=True)
+def pmcp_home(tmp_path, monkeypatch):
+    """Every test has a configuration and state folder of its own, and is not taken for a coding agent."""
+    home = tmp_path / "pmcp-home"
+    home.mkdir(mode=0o700)
+    monkeypatch.setenv("PMCP_HOME", str(home))
+    for name in os.environ:
+        if name.startswith(("CLAUDE", "CODEX_", "GEMINI_CLI", "AI_AGENT")):
+            monkeypatch.delenv(name)
+    return home
+
+
+@pytest.fixture(autouse=True)
+def no_process_left(pmcp_home):
+    """Fails a test that leaves one of our programs running. Their children die with them."""
+    yield
+    wait_until(lambda: not marked_processes(pmcp_home), f"the end of each process with this test's {MARK}")

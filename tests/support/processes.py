@@ -1,0 +1,36 @@
+import time
+from contextlib import suppress
+
+import anyio
+import psutil
+
+MARK = "PMCP_HOME"
+PATIENCE = 30
+
+
+def wait_until(condition, what, timeout=PATIENCE):
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"Waited {timeout} s for {what}"
+        time.sleep(0.02)
+    return result
+
+
+async def eventually(condition, what, timeout=PATIENCE):
+    return await anyio.to_thread.run_sync(wait_until, condition, what, timeout)
+
+
+def alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def marked_processes(home):
+    """The programs that were started with this PMCP_HOME."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process != psutil.Process() and process.environ().get(MARK) == str(home) and alive(process):
+                found.append(process)
+    return found
