@@ -1,0 +1,116 @@
+"""How many browsers run at one time on this host, across users and servers.
+
+A slot is a listening socket with an abstract name. The kernel frees it at any kind of death, and
+`SO_PEERCRED` says who holds it. Abstract names belong to a network namespace, so a container has its own.
+"""
+
+import errno
+import pwd
+import re
+import socket
+import struct
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import anyio
+
+from harness.runtime.errors import HarnessError
+from harness.runtime.phrases import NO_SLOT
+from harness.runtime.tasks import task_group
+from harness.runtime.text import one_line
+
+NAME = "pmcp-browser-slot-"
+WAIT_SECONDS = 3.0
+MAX_NAMED_HOLDERS = 8
+_MAX_LABEL_BYTES = 200
+_CREDENTIALS = struct.Struct("iII")
+
+
+class NoSlot(HarnessError):
+    """As many browsers run as `browser.max_running` allows."""
+
+
+@asynccontextmanager
+async def take_slot(limit: int, holder: str) -> AsyncIterator[None]:
+    """Hold one of `limit` slots for the length of the block. Those who are refused are told `holder`."""
+    deadline = anyio.current_time() + WAIT_SECONDS
+    while not (slot := _bind_free_slot(limit)):
+        if anyio.current_time() >= deadline:
+            raise NoSlot(
+                f"{NO_SLOT}: this host runs at most {limit} at a time. Held by {await describe_holders()}. "
+                "Close one with browser_close and try again, or have a person raise browser.max_running in "
+                "control.toml and restart this server."
+            )
+        await anyio.sleep(0.1)
+    with slot:
+        async with task_group() as tasks:
+            tasks.start_soon(_tell_callers, slot, holder)
+            yield
+
+
+def taken_slots() -> list[int]:
+    sockets = Path("/proc/net/unix").read_bytes()
+    return sorted({int(number) for number in re.findall(rf" @{NAME}(\d{{1,4}})\n".encode(), sockets)})
+
+
+async def describe_holders() -> str:
+    taken = taken_slots()
+    named = [await _describe_holder(number) for number in taken[:MAX_NAMED_HOLDERS]]
+    if len(taken) > len(named):
+        named.append(f"{len(taken) - len(named)} more")
+    return "; ".join(named) or "nobody now"
+
+
+def _new_socket() -> socket.socket:
+    return socket.socket(socket.AF_UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
+
+
+def _bind_free_slot(limit: int) -> socket.socket | None:
+    # A server with a higher limit may hold slots past ours, and those count too.
+    if len(taken_slots()) >= limit:
+        return None
+    for number in range(limit):
+        slot = _new_socket()
+        try:
+            slot.bind(f"\0{NAME}{number}")
+        except OSError as error:
+            slot.close()
+            if error.errno != errno.EADDRINUSE:
+                raise
+        else:
+            slot.listen()
+            return slot
+    return None
+
+
+async def _tell_callers(slot: socket.socket, holder: str) -> None:
+    while True:
+        await anyio.wait_readable(slot)
+        with suppress(OSError), slot.accept()[0] as caller:
+            caller.send(holder.encode(errors="replace")[:_MAX_LABEL_BYTES], socket.MSG_DONTWAIT)
+
+
+async def _describe_holder(number: int) -> str:
+    label = b""
+    with _new_socket() as line:
+        try:
+            line.connect(f"\0{NAME}{number}")
+        except OSError:
+            return "a process that does not answer"
+        pid, uid, _ = _CREDENTIALS.unpack(
+            line.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+        )
+        with anyio.move_on_after(0.5), suppress(OSError):
+            await anyio.wait_readable(line)
+            label = line.recv(_MAX_LABEL_BYTES)
+    process = f"pid {pid}" if pid else "a process in another container"
+    detail = f" ({one_line(label.decode(errors='replace'))})" if label else ""
+    return f"{process} of user {_user_name(uid)}{detail}"
+
+
+def _user_name(uid: int) -> str:
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return str(uid)
