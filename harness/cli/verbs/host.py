@@ -1,0 +1,138 @@
+"""`harness host`: see, approve and revoke what a project's `[host]` table grants."""
+
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from harness.cli.program import JsonFlag
+from harness.runtime.errors import BadFile, HarnessError
+
+if TYPE_CHECKING:
+    from harness.approval import Status
+
+AGENT_VARIABLES = (
+    *("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CODEX_THREAD_ID", "CODEX_SANDBOX"),
+    *("GEMINI_CLI", "AI_AGENT"),
+)
+DigestFlag = Annotated[
+    str | None,
+    typer.Option("--digest", metavar="D", help="For CI: approve without asking, if this is the digest."),
+]
+SystemFlag = Annotated[bool, typer.Option("--system", help="The approval that only root can write.")]
+
+
+def register(app: typer.Typer) -> None:
+    host = typer.Typer(help="See, approve or revoke what ./pmcp.toml grants.", no_args_is_help=True)
+    for command in (status, approve, revoke):
+        host.command()(command)
+    app.add_typer(host, name="host")
+
+
+def status(as_json: JsonFlag = False, system: SystemFlag = False) -> None:
+    """Tell whether the host table of ./pmcp.toml is approved, and give the value for --approved."""
+    from harness.approval import approval_status
+    from harness.grants import changes, describe
+
+    found = approval_status(Path.cwd(), system)
+    if found.damage:
+        print(found.damage, file=sys.stderr)
+    facts = {"state": found.state, "digest": found.digest, "directory": str(found.directory)}
+    if as_json:
+        print(json.dumps(facts))
+        return
+    for name, value in facts.items():
+        print(f"{name + ':':<11}{value}")
+    _section("In force", describe(found.approval.host))
+    if not Path("pmcp.toml").exists():
+        print("\nThere is no pmcp.toml in this folder.")
+    elif found.state != "approved":
+        _section("Not in force until approved", changes(found.approval.host, found.proposal.host))
+        print("\nTo approve pmcp.toml as it is now, a person runs: harness host approve")
+
+
+def approve(digest: DigestFlag = None, system: SystemFlag = False) -> None:
+    """Show what the host table of ./pmcp.toml would make reachable, ask, and put it in force."""
+    from harness.approval import SYSTEM_APPROVALS, approval_status, store_approval
+
+    if marks := [name for name in AGENT_VARIABLES if os.environ.get(name)]:
+        raise HarnessError(
+            f"Approval is for a person, and {marks[0]} shows that a coding agent runs this command. "
+            "Ask a person to run `harness host approve` in this folder, in a terminal of their own."
+        )
+    if not os.path.lexists("pmcp.toml"):
+        raise BadFile(
+            f"There is no pmcp.toml in {Path.cwd()}. Run this in the project's folder, or write one:\n"
+            '[host.browser]\nallow_private = ["localhost:5173"]'
+        )
+    found = approval_status(Path.cwd(), system)
+    if digest is not None and digest.strip().lower() != found.digest:
+        raise HarnessError(
+            "Nothing was approved: [host] in pmcp.toml does not have the digest that was given. "
+            "Review it with `harness host status`, which prints its digest."
+        )
+    _show(found)
+    if found.directory.is_relative_to(SYSTEM_APPROVALS):
+        _need_root("approve", "--system", *(("--digest", found.digest) if digest else ()))
+    if digest is None:
+        _ask()
+    # What was shown is stored, whatever has happened to the file meanwhile.
+    store_approval(found.proposal, found.directory)
+    print(f"\nApproved. It is in force for servers with: --approved {shlex.quote(str(found.directory))}")
+
+
+def revoke() -> None:
+    """Withdraw this project's approval. Running servers follow from their next call."""
+    from harness.approval import approval_directory, is_stored, remove_approval
+
+    own, roots = (approval_directory(Path.cwd(), system) for system in (False, True))
+    if not is_stored(own) and not is_stored(roots):
+        print(f"Nothing is approved for {Path.cwd()}.")
+        return
+    for directory in filter(is_stored, (own, roots)):
+        if directory == roots:
+            _need_root("revoke")
+        remove_approval(directory)
+        print(f"Revoked the approval in {directory}.")
+    print("From their next call, its browser is public-only and its desktop launches nothing.")
+
+
+def _show(found: "Status") -> None:
+    from harness.grants import cautions, changes, describe, visible
+
+    print(f"{visible(str(found.proposal.project))}/pmcp.toml, digest {found.digest}")
+    _section("With this approval", describe(found.proposal.host))
+    if found.state != "unapproved":
+        changed = changes(found.approval.host, found.proposal.host)
+        _section("Changed since the last approval", changed or ["Nothing."])
+    _section("Take care", cautions(found.proposal.host))
+
+
+def _section(heading: str, lines: list[str]) -> None:
+    if lines:
+        print(f"\n{heading}:", *lines, sep="\n  ")
+
+
+def _ask() -> None:
+    if not sys.stdin or not sys.stdin.isatty():
+        raise HarnessError(
+            "Nothing was approved: there is no terminal to ask at. Run this in a terminal; "
+            "in CI, pass --digest with the digest that a person has reviewed."
+        )
+    if not typer.confirm("\nApprove?"):
+        raise HarnessError("Nothing was approved.")
+
+
+def _need_root(*words: str) -> None:
+    from harness.paths import installed_program
+
+    if os.geteuid() != 0:
+        step = shlex.join(["sudo", str(installed_program("harness")), "host", *words])
+        raise HarnessError(
+            "Only root can change a system approval, and it is as it was. The step:\n"
+            f"cd {shlex.quote(str(Path.cwd()))} && {step}"
+        )
