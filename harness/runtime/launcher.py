@@ -1,4 +1,4 @@
-"""The first moments of every child: tie it to its owner, place its descriptors, give up root, exec.
+"""The first moments of every child: tie it to its owner and its cap, place its descriptors, drop root, exec.
 
 This is a script, run by `python -I -S` with its orders as JSON. It starts in milliseconds, and can do
 what is unsafe between fork and exec in a server with threads.
@@ -97,8 +97,17 @@ def place_descriptors(places: list[tuple[int, int]]) -> None:
         os.dup2(high, place)
 
 
+def write(path: str, number: int) -> None:
+    with open(path, "wb") as file:
+        file.write(b"%d" % number)
+
+
 def main() -> None:
     orders = json.loads(sys.argv[1])
+    if orders["cgroup"]:
+        write(orders["cgroup"] + "/cgroup.procs", os.getpid())
+        if orders["oom_score"]:
+            write("/proc/self/oom_score_adj", orders["oom_score"])
     place_descriptors(orders["fds"])
     if (uid := orders["uid"]) is not None:
         if orders["stage"]:

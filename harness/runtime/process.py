@@ -12,6 +12,7 @@ from pathlib import Path
 
 import anyio
 
+from harness.runtime.cap import Place, place_under_cap
 from harness.runtime.launcher import syscall
 from harness.runtime.tasks import task_group
 from harness.runtime.text import one_line
@@ -19,6 +20,8 @@ from harness.runtime.text import one_line
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 KEPT_OUTPUT_BYTES = 8192
 LAUNCHER = Path(__file__).with_name("launcher.py")
+# Files in a tmpfs count toward no process, so by size alone the kernel would kill Xvfb for an app's.
+EXPENDABLE_OOM_SCORE = 900
 _SYS_PIDFD_OPEN = 434
 
 
@@ -36,16 +39,22 @@ class Demotion:
 
 
 class Child:
-    """A running process. `kill_reason` is set by whoever ends it for a cause that the agent should hear."""
+    """A running process."""
 
-    def __init__(self, name: str, process: subprocess.Popen[bytes]) -> None:
+    def __init__(self, name: str, process: subprocess.Popen[bytes], place: Place) -> None:
         self.name = name
         self.pid = process.pid
-        self.kill_reason: str | None = None
+        self._kill_reason: str | None = None
+        self._place = place
         self._process = process
         self._pidfd = open_pidfd(process.pid)
         self._ended = anyio.Event()
         self._output = b""
+
+    @property
+    def kill_reason(self) -> str | None:
+        """Why the memory cap or a caller of `kill` ended it, for the agent to hear."""
+        return self._place.verdict() or self._kill_reason
 
     @property
     def status(self) -> int | None:
@@ -67,7 +76,7 @@ class Child:
 
     def kill(self, reason: str | None = None, sig: signal.Signals = signal.SIGKILL) -> None:
         """Signal its whole process group."""
-        self.kill_reason = self.kill_reason or reason
+        self._kill_reason = self._kill_reason or reason
         if self._process.returncode is None:
             with suppress(ProcessLookupError):
                 os.killpg(self.pid, sig)
@@ -121,6 +130,7 @@ class Child:
         self.kill()
         with anyio.move_on_after(5):  # a process in uninterruptible sleep must not hold up the server
             await anyio.wait_readable(self._pidfd)
+        self._place.stopping()
         self._process.poll()
         self._read_output()
         if self._process.stdout:
@@ -138,39 +148,44 @@ async def spawn(
     fds: Mapping[int, int] | None = None,
     demotion: Demotion | None = None,
     grace: float = 0,
+    expendable: bool = False,
 ) -> AsyncIterator[Child]:
     """Run `argv` for the length of the block, with only `env` and PATH as its environment.
 
     `fds` maps a number in the child (0 and 1 too) to one of our descriptors. At the end of the block it has
     `grace` seconds after SIGTERM. Call this on the main thread: the kernel kills the child when the *thread*
-    that started it ends.
+    that started it ends. When memory runs out, the kernel looks among `expendable` children first.
     """
-    orders = {
-        "owner": os.getpid(),
-        "fds": list((fds or {}).items()),
-        "uid": demotion.uid if demotion else None,
-        "stage": demotion.stage if demotion else (),
-    }
-    process = subprocess.Popen(
-        [sys.executable, "-I", "-S", LAUNCHER, json.dumps(orders), *argv],
-        env={"PATH": SYSTEM_PATH, "LANG": "C.UTF-8", **(env or {})},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        pass_fds=list((fds or {}).values()),
-        start_new_session=True,
-    )
-    assert process.stdout
-    os.set_blocking(process.stdout.fileno(), False)
-    child = Child(name, process)
-    try:
-        async with task_group() as tasks:
-            tasks.start_soon(child._drain)
-            tasks.start_soon(child._watch)
-            yield child
-    finally:
-        with anyio.CancelScope(shield=True):
-            await child._reap(grace)
+    with place_under_cap() as place:
+        orders = {
+            "owner": os.getpid(),
+            "fds": list((fds or {}).items()),
+            "uid": demotion.uid if demotion else None,
+            "stage": demotion.stage if demotion else (),
+            "cgroup": place.cgroup and str(place.cgroup),
+            "oom_score": EXPENDABLE_OOM_SCORE if expendable else None,
+        }
+        process = subprocess.Popen(
+            [sys.executable, "-I", "-S", LAUNCHER, json.dumps(orders), *argv],
+            env={"PATH": SYSTEM_PATH, "LANG": "C.UTF-8", **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            pass_fds=list((fds or {}).values()),
+            start_new_session=True,
+        )
+        assert process.stdout
+        os.set_blocking(process.stdout.fileno(), False)
+        child = Child(name, process, place)
+        try:
+            place.started(child.pid, child.kill)
+            async with task_group() as tasks:
+                tasks.start_soon(child._drain)
+                tasks.start_soon(child._watch)
+                yield child
+        finally:
+            with anyio.CancelScope(shield=True):
+                await child._reap(grace)
 
 
 def python_module(module: str) -> list[str]:

@@ -148,7 +148,7 @@ async def confine(
         env = {"HOME": HOME, "USER": "sandbox", **sandbox.env}
         command = [bwrap, *options, "--", *argv]
         with open(report, "rb", buffering=0) as reports:
-            async with spawn(name, command, env=env, fds=passed, demotion=demotion) as child:
+            async with spawn(name, command, env=env, fds=passed, demotion=demotion, expendable=True) as child:
                 descriptors.close()
                 written = b""
                 while not written.rstrip().endswith(b"}"):

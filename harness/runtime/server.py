@@ -6,17 +6,21 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import anyio
 
 from harness.config import Config, Permissions, config_path, load_config
 from harness.paths import state_folder
+from harness.runtime.cap import memory_cap
 from harness.runtime.errors import HarnessError
 from harness.runtime.scratch import clear_abandoned
 from harness.runtime.settings import Settings
-from harness.runtime.stdio import Wire, mcp_server
 from harness.runtime.tool import Tool
 from harness.runtime.toolbox import Session, Toolbox
+
+if TYPE_CHECKING:
+    from harness.runtime.stdio import Wire
 
 log = logging.getLogger(__name__)
 
@@ -49,10 +53,16 @@ class ServerSpec[S: Session]:
 
 def run_server[S: Session](spec: ServerSpec[S], flags: ServeFlags) -> None:
     logging.basicConfig(level=logging.WARNING, format=f"{spec.name}: %(message)s")
-    anyio.run(_serve, spec, flags, Wire())
+    with memory_cap(spec.name, flags.memory_max, flags.no_scope):
+        # Only now: memory stays on the account of the cgroup in which it was first touched.
+        from harness.runtime.stdio import Wire
+
+        anyio.run(_serve, spec, flags, Wire())
 
 
-async def _serve[S: Session](spec: ServerSpec[S], flags: ServeFlags, wire: Wire) -> None:
+async def _serve[S: Session](spec: ServerSpec[S], flags: ServeFlags, wire: "Wire") -> None:
+    from harness.runtime.stdio import mcp_server
+
     async with AsyncExitStack() as stack:
         try:
             toolbox = await _open_toolbox(spec, flags, load_config(flags.config), stack)
