@@ -1,0 +1,169 @@
+"""Our mitmproxy addon: resolve, judge every answer, and dial only what was judged."""
+
+import logging
+import re
+import socket
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mitmproxy.connection import Client
+from mitmproxy.proxy.server_hooks import ServerConnectionHookData
+
+from harness.hosts import Address, canonical_host
+from pmcp_browser.egress import network
+from pmcp_browser.egress.addresses import Verdict, fixed_addresses, judge, judge_name
+from pmcp_browser.egress.audit import AuditLog
+from pmcp_browser.egress.failure import Failure
+from pmcp_browser.egress.rules import Rules
+
+log = logging.getLogger(__name__)
+_UPGRADE = re.compile(rb"\r\nupgrade:[ \t]*websocket", re.IGNORECASE)
+_ORIGIN = re.compile(rb"\r\norigin:[ \t]*([^\r]*)", re.IGNORECASE)
+
+
+class Dialled(str):
+    """A host that carries the connection made to it, so that nothing resolves it a second time."""
+
+    connection: socket.socket
+
+
+@dataclass
+class Target:
+    """`origin` is that of the page which opened a WebSocket to it."""
+
+    host: str
+    port: int
+    addresses: Sequence[Address] | None = None
+    origin: str | None = None
+
+
+class Stopped(Exception):
+    def __init__(self, reason: str, refused: bool = True) -> None:
+        self.reason = reason
+        self.refused = refused
+
+
+class Egress:
+    def __init__(self, rules: Rules, audit: AuditLog, report: Callable[[Failure], None]) -> None:
+        self._rules = rules
+        self._audit = audit
+        self._report = report
+        self._open: dict[str, Target] = {}
+
+    async def server_connect(self, data: ServerConnectionHookData) -> None:
+        # mitmproxy goes on to connect when a hook raises: so the error is set first, and cleared last.
+        data.server.error = "refused by the guard"
+        assert data.server.address
+        target = Target(*data.server.address[:2])
+        try:
+            await self._resolve_and_judge(target)
+            host = Dialled(target.host)
+            host.connection = await self._dial(target)
+        except Exception as error:
+            self._report(self._failure(target, error))
+            return
+        self._open[data.client.id] = target
+        data.server.address = (host, target.port)
+        data.server.error = None
+
+    def client_disconnected(self, client: Client) -> None:
+        self._open.pop(client.id, None)
+
+    def is_private(self, client: Client) -> bool:
+        return self._verdict(self._open[client.id]).private
+
+    def admits(self, client: Client, head: bytes) -> bool:
+        """Judge the first request to a private host, since CDP cannot stop a page's WebSocket."""
+        if not _UPGRADE.search(head):
+            return True
+        target = self._open[client.id]
+        origin = _ORIGIN.search(head)
+        target.origin = origin[1].decode("latin-1") if origin else "null"
+        if refusal := self._verdict(target).refusal:
+            self._report(self._failure(target, Stopped(refusal)))
+        return not refusal
+
+    async def check(self, host: str, port: int) -> Failure | None:
+        """Resolve and judge, without dialling."""
+        target = Target(host, port)
+        try:
+            await self._resolve_and_judge(target)
+        except Exception as error:
+            return self._failure(target, error)
+        return None
+
+    def update(self, rules: Rules) -> list[str]:
+        """Put `rules` in force, and give the ids of the clients whose connections must now go."""
+        self._rules = rules
+        dropped = []
+        for client, target in self._open.items():
+            if refusal := self._verdict(target).refusal:
+                dropped.append(client)
+                self._note("dropped", target, refusal)
+        return dropped
+
+    async def _resolve_and_judge(self, target: Target) -> None:
+        try:
+            target.host = canonical_host(target.host)
+        except ValueError:
+            raise Stopped("host-name") from None
+        target.addresses = fixed_addresses(target.host)
+        if target.addresses is None:
+            self._require(judge_name(target.host, target.port, self._rules))
+            target.addresses = await network.look_up(target.host)
+        self._require(self._verdict(target))
+        if not target.addresses:
+            raise Stopped("dns", refused=False)
+
+    async def _dial(self, target: Target) -> socket.socket:
+        try:
+            connection = await network.dial(target.addresses or (), target.port)
+        except ConnectionError:
+            raise Stopped("connection-refused", refused=False) from None
+        except OSError as error:
+            raise Stopped("timeout" if isinstance(error, TimeoutError) else "unreachable", False) from None
+        except BaseException:
+            self._note("failed", target, "cancelled")
+            raise
+        try:
+            self._require(self._verdict(target))  # the rules may have changed meanwhile
+            self._log_allowed(target, connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _log_allowed(self, target: Target, connection: socket.socket) -> None:
+        try:
+            address = connection.getpeername()[0]
+        except OSError:
+            raise Stopped("connection-refused", refused=False) from None
+        try:
+            self._audit.record("allowed", target.host, target.port, address=address)
+        except OSError:
+            raise Stopped("audit-log") from None
+
+    def _verdict(self, target: Target) -> Verdict:
+        own = network.own_addresses()
+        verdict = judge(target.host, target.addresses or (), target.port, self._rules, own)
+        if verdict.private and target.origin is not None and not self._rules.approves_origin(target.origin):
+            return Verdict("origin")
+        return verdict
+
+    @staticmethod
+    def _require(verdict: Verdict) -> None:
+        if verdict.refusal:
+            raise Stopped(verdict.refusal)
+
+    def _failure(self, target: Target, error: Exception) -> Failure:
+        if not isinstance(error, Stopped):
+            log.error("Judging a connection failed", exc_info=error)
+            error = Stopped("guard-error")
+        self._note("refused" if error.refused else "failed", target, error.reason)
+        return Failure(target.host, target.port, error.reason, error.refused, self._rules.follows_approval)
+
+    def _note(self, outcome: str, target: Target, reason: str) -> None:
+        address = str(target.addresses[0]) if target.addresses else None
+        with suppress(OSError):  # nothing has passed, so a lost line hides no traffic
+            self._audit.record(outcome, target.host, target.port, reason, address)
