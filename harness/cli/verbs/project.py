@@ -1,0 +1,64 @@
+"""`harness project`: write the `[mcp.*]` servers of `pmcp.toml` into each client's own file."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.runtime.errors import BadFile
+from harness.runtime.text import printable, quoted
+
+EXAMPLE = '[mcp.pmcp-browser]\ncommand = "pmcp-browser"\nargs = ["serve"]'
+ClientFlag = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--client",
+        metavar="NAME",
+        help="Only this client: claude, codex, gemini, cursor, vscode or opencode. May be repeated.",
+    ),
+]
+CheckFlag = Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if a file is out of date.")]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(project)
+
+
+def project(names: ClientFlag = None, check: CheckFlag = False) -> None:
+    """Write the servers of ./pmcp.toml into the files of your MCP clients."""
+    from harness.clients.commands import resolve_command
+    from harness.clients.formats import CLIENTS, client_named
+    from harness.clients.update import update_client
+    from harness.policy import PROJECT_FILE, read_project
+
+    clients = dict.fromkeys(map(client_named, names or CLIENTS))
+    folder = Path.cwd()
+    if not os.path.lexists(PROJECT_FILE):
+        raise BadFile(f"There is no {PROJECT_FILE} in {folder}. Write one such as:\n{EXAMPLE}")
+    servers = {}
+    for name, server in read_project(folder).mcp.items():
+        found = resolve_command(server.command, folder)
+        servers[name] = server.model_copy(update={"command": found.command})
+        if found.problem:
+            print(
+                f"Unresolved: the command {quoted(found.command)} of {quoted(name)} {found.problem}. "
+                "It is kept as written.",
+                file=sys.stderr,
+            )
+    if not servers:
+        print(f"{PROJECT_FILE} names no server, so there is nothing to write. Add one such as:\n{EXAMPLE}")
+        return
+    status = 0
+    for client in clients:
+        try:
+            stale = update_client(client, folder, servers, write=not check)
+        except BadFile as error:
+            print(f"Left untouched: {printable(str(error))}", file=sys.stderr)
+            status = error.exit_status
+            continue
+        outcome = "Up to date" if not stale else "Out of date" if check else "Written"
+        print(f"{outcome}: {client.file_in(folder)}")
+        status = max(status, int(stale and check))
+    raise typer.Exit(status)
