@@ -1,8 +1,10 @@
 """Ownership of background tasks, and of resources that outlive the call that asked for them."""
 
 import logging
-from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+import math
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from typing import Any
 
 import anyio
 from anyio.abc import TaskGroup
@@ -12,16 +14,22 @@ from harness.runtime.errors import first_cause
 log = logging.getLogger(__name__)
 
 
-@asynccontextmanager
-async def task_group() -> AsyncIterator[TaskGroup]:
-    """Tasks that are cancelled when the block ends. A failure comes out as itself, not in a group."""
+@contextmanager
+def _unwrapped() -> Iterator[None]:
     try:
-        async with anyio.create_task_group() as tasks:
-            yield tasks
-            tasks.cancel_scope.cancel()
+        yield
     except BaseExceptionGroup as group:
         cause = first_cause(group)
         raise cause from cause.__cause__
+
+
+@asynccontextmanager
+async def task_group() -> AsyncIterator[TaskGroup]:
+    """Tasks that are cancelled when the block ends. A failure comes out as itself, not in a group."""
+    with _unwrapped():
+        async with anyio.create_task_group() as tasks:
+            yield tasks
+            tasks.cancel_scope.cancel()
 
 
 class Held[T]:
@@ -74,3 +82,40 @@ async def hold[T](tasks: TaskGroup, manager: AbstractAsyncContextManager[T]) -> 
     if held.failure:
         raise held.failure
     return held
+
+
+class Signal:
+    """Lets tasks wait, without polling, for a condition on state whose owner calls `notify`."""
+
+    def __init__(self) -> None:
+        self._event = anyio.Event()
+
+    def notify(self) -> None:
+        self._event.set()
+        self._event = anyio.Event()
+
+    async def next(self) -> None:
+        await self._event.wait()
+
+    async def until(self, condition: Callable[[], object], timeout: float = math.inf) -> bool:
+        with anyio.move_on_after(timeout):
+            while not condition():
+                await self.next()
+        return bool(condition())
+
+
+async def together[T](jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Run `jobs` side by side. The first failure cancels the rest."""
+    pending = list(jobs)
+    if len(pending) == 1:
+        return [await pending[0]]
+    results: dict[int, T] = {}
+
+    async def run(index: int) -> None:
+        results[index] = await pending[index]
+
+    with _unwrapped():
+        async with anyio.create_task_group() as tasks:
+            for index in range(len(pending)):
+                tasks.start_soon(run, index)
+    return [results[index] for index in range(len(pending))]
