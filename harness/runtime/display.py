@@ -7,6 +7,7 @@ import socket
 import struct
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from Xlib.xauth import FamilyLocal, Xauthority
 
@@ -60,7 +61,8 @@ class XDisplay:
             )
         here = socket.gethostname().encode()
         cookies: dict[bool, bytes] = {}
-        for family, host, number, kind, cookie in Xauthority(str(self.xauthority)).entries:
+        entries: list[Any] = Xauthority(str(self.xauthority)).entries
+        for family, host, number, kind, cookie in entries:
             if kind == _COOKIE_KIND and number in (b"", b"%d" % self.number):
                 if family == _ANY_HOST or (family == FamilyLocal and host == here):
                     return bytes(cookie)

@@ -1,0 +1,212 @@
+"""Approved apps, each in a sandbox with just what its entry grants."""
+
+import glob
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+import psutil
+from anyio.abc import TaskGroup
+
+from harness.approval import Approval
+from harness.policy import LaunchEntry
+from harness.runtime.display import XDisplay
+from harness.runtime.errors import HarnessError
+from harness.runtime.process import Child
+from harness.runtime.sandbox import HOME, Confined, Mount, Sandbox, confine, setup_failure
+from harness.runtime.tasks import Held, hold, task_group
+from harness.runtime.text import one_line, quoted
+from pmcp_desktop.connection import Connection
+from pmcp_desktop.windows import Window, Windows
+
+MAX_APPS = 16
+WINDOW_SECONDS = 20
+# Defaults that packages keep outside /usr, and without which their programs misbehave.
+_SETTINGS = (
+    *(
+        "/etc/X11/app-defaults",
+        "/etc/xdg/menus",
+        "/etc/gtk-2.0",
+        "/etc/terminfo",
+        "/etc/inputrc",
+        "/etc/nanorc",
+    ),
+    *("/etc/vim", "/etc/emacs", "/etc/gimp", "/etc/libreoffice", "/var/lib/libreoffice", "/etc/papersize"),
+    *("/etc/chromium.d", "/etc/firefox-esr", "/etc/java-*", "/etc/python3*", "/etc/tcltk"),
+)
+# Nobody watches an animation here, and an action would have to wait for its end.
+_GTK_SETTINGS = b"[Settings]\ngtk-enable-animations=false\ngtk-cursor-blink=false\n"
+_FILES = {f"/etc/gtk-{version}/settings.ini": _GTK_SETTINGS for version in ("3.0", "4.0")}
+_ENVIRONMENT = {
+    # There is no session bus. Without these, toolkits try to start one, and wait for it.
+    "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+    "GSETTINGS_BACKEND": "memory",
+    "XDG_RUNTIME_DIR": HOME,
+}
+
+
+def approved_names(approval: Approval) -> str:
+    names = ", ".join(entry.name for entry in approval.host.desktop.launch)
+    return f"Approved: {names}." if names else "No app is approved."
+
+
+def how_to_approve(approval: Approval) -> str:
+    flag = "" if approval.directory else ", and gives this server --approved (see `harness host status`)"
+    return (
+        "To add an app, a person writes a [[host.desktop.launch]] entry in pmcp.toml and runs "
+        f"`harness host approve`{flag}."
+    )
+
+
+def approved_entry(approval: Approval, name: str) -> LaunchEntry:
+    for entry in approval.host.desktop.launch:
+        if entry.name == name.strip().lower():
+            return entry
+    raise HarnessError(
+        f"{quoted(name, 60)} is not an approved app. {approved_names(approval)} {how_to_approve(approval)}"
+    )
+
+
+def still_approved(running: LaunchEntry, approval: Approval) -> bool:
+    """Whether the approval grants all that an app was started with."""
+    return any(
+        (entry.name, entry.argv) == (running.name, running.argv)
+        and entry.network >= running.network
+        and set(entry.write) >= set(running.write)
+        and {*entry.read, *entry.write} >= set(running.read)
+        for entry in approval.host.desktop.launch
+    )
+
+
+@dataclass(frozen=True)
+class App:
+    entry: LaunchEntry
+    held: Held[Confined]
+
+    @property
+    def child(self) -> Child:
+        return self.held.value.child
+
+    def owns(self, window: Window) -> bool:
+        with suppress(psutil.Error):
+            parents = psutil.Process(window.pid).parents() if window.pid else []
+            return any(parent.pid == self.child.pid for parent in parents)
+        return False
+
+
+class Apps:
+    def __init__(
+        self,
+        tasks: TaskGroup,
+        display: XDisplay,
+        x: Connection,
+        windows: Windows,
+        tell: Callable[[str], None],
+    ) -> None:
+        self._tasks = tasks
+        self._display = display
+        self._x = x
+        self._windows = windows
+        self._tell = tell
+        self.running: list[App] = []
+
+    def name_of(self, window: Window) -> str | None:
+        return next((app.entry.name for app in self.running if app.owns(window)), None)
+
+    async def open(self, entry: LaunchEntry) -> App:
+        """Start `entry`, and wait for its first window."""
+        if len(self.running) >= MAX_APPS:
+            raise HarnessError(
+                f"{MAX_APPS} apps run already, which is the limit. Close one with computer_window."
+            )
+        known = {window.number for window in await self._windows.listed()}
+        sandbox = self._display.grant(_sandbox(entry))
+        app = App(entry, await hold(self._tasks, confine(f"The app {entry.name}", entry.argv, sandbox)))
+        self.running.append(app)
+
+        async def stop_waiting_at_its_end(waiting: anyio.CancelScope) -> None:
+            await app.child.wait()
+            waiting.cancel()
+
+        with anyio.move_on_after(WINDOW_SECONDS) as waiting:
+            async with task_group() as tasks:
+                tasks.start_soon(stop_waiting_at_its_end, waiting)
+                await self._first_window(app, known)
+                return app
+        await self.require_running(app)
+        raise HarnessError(
+            f"The app {entry.name} runs, but has shown no window within {WINDOW_SECONDS} s."
+            f"{app.child.last_words()} It may yet: see computer_windows."
+        )
+
+    async def require_running(self, app: App) -> None:
+        """Raise, with its last output, if an app that was just started has ended."""
+        if not app.child.running:
+            await self._remove(app)
+            raise _early_end(app)
+
+    async def follow(self, approval: Approval) -> None:
+        """Stop each app that has more than `approval` grants."""
+        for app in self.running[:]:
+            if app.child.running and not still_approved(app.entry, approval):
+                app.child.kill("its approval was withdrawn or changed, and unsaved work in it is lost")
+                await app.child.wait()
+        await self.report_ends()
+
+    async def report_ends(self) -> None:
+        for app in self.running[:]:
+            if app in self.running and not app.child.running:
+                crashed = app.child.status and not app.child.kill_reason
+                self._tell(f"{app.child.ending()}.{app.child.last_words(300) if crashed else ''}")
+                await self._remove(app)
+
+    async def _remove(self, app: App) -> None:
+        self.running = [other for other in self.running if other is not app]
+        await app.held.close()
+
+    async def _first_window(self, app: App, known: set[int]) -> None:
+        while True:
+            for window in await self._windows.listed():
+                if window.visible and window.number not in known and (not window.pid or app.owns(window)):
+                    return
+            await self._x.until(lambda: self._windows.changed, WINDOW_SECONDS)
+
+
+def _sandbox(entry: LaunchEntry) -> Sandbox:
+    for folder in entry.write:
+        with suppress(OSError):  # told just below
+            os.makedirs(folder, exist_ok=True)
+    if missing := [folder for folder in (*entry.read, *entry.write) if not os.path.exists(folder)]:
+        raise HarnessError(
+            f"The app {entry.name} needs {one_line(missing[0])}, which does not exist. Make it."
+        )
+    folders: Sequence[str] = list(dict.fromkeys((*entry.write, *entry.read)))
+    return Sandbox(
+        mounts=[Mount(Path(folder), writable=folder in entry.write, as_owner=True) for folder in folders],
+        files=_FILES,
+        settings=[path for pattern in _SETTINGS for path in glob.glob(pattern)],
+        env=_ENVIRONMENT,
+        network=entry.network,
+        workdir=next(filter(os.path.isdir, folders), HOME),
+    )
+
+
+def _early_end(app: App) -> HarnessError:
+    child = app.child
+    if "bwrap: execvp" in child.output():
+        return HarnessError(
+            f"The app {app.entry.name} could not be started: {quoted(app.entry.argv[0])} is not installed, "
+            "or is not a program. Install it; a program outside /usr also needs its folder in the entry's "
+            f"`read`.{child.last_words()}"
+        )
+    if child.output().startswith("bwrap:"):
+        return setup_failure(child)
+    hint = (
+        " If it puts itself in the background, give it the flag that keeps it in front."
+        if not child.status
+        else ""
+    )
+    return HarnessError(f"{child.ending()} as it started.{child.last_words()}{hint}")

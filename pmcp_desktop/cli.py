@@ -1,0 +1,99 @@
+"""The `pmcp-desktop` command."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from harness.cli.program import (
+    ApprovedFlag,
+    ConfigFlag,
+    DisplayFlag,
+    JsonFlag,
+    MemoryMaxFlag,
+    NoScopeFlag,
+    WorkspaceFlag,
+    XauthorityFlag,
+    new_program,
+    run_program,
+)
+from harness.runtime.errors import BadInput
+from pmcp_desktop.geometry import DEFAULT_GEOMETRY, Geometry
+
+if TYPE_CHECKING:
+    from harness.runtime.display import XDisplay
+
+GeometryFlag = Annotated[
+    str, typer.Option("--geometry", metavar="WxHxD", help="The size of the new display.")
+]
+
+
+def serve(
+    approved: ApprovedFlag = None,
+    config: ConfigFlag = None,
+    memory_max: MemoryMaxFlag = "512M",
+    no_scope: NoScopeFlag = False,
+    geometry: GeometryFlag = DEFAULT_GEOMETRY,
+    display: DisplayFlag = None,
+    xauthority: XauthorityFlag = None,
+    workspace: WorkspaceFlag = None,
+) -> None:
+    """Serve a desktop over MCP, on standard input and output."""
+    from harness.runtime.server import ServeFlags, ServerSpec, run_server
+    from pmcp_desktop.session import open_session
+    from pmcp_desktop.tools import INSTRUCTIONS, TOOLS
+
+    spec = ServerSpec(
+        name="pmcp-desktop",
+        section="computer",
+        instructions=INSTRUCTIONS,
+        tools=TOOLS,
+        operator_module="pmcp_desktop.operator",
+        open_session=lambda settings: open_session(settings, _source(geometry, display, xauthority)),
+    )
+    run_server(spec, ServeFlags(approved, config, memory_max, no_scope, workspace))
+
+
+def permissions(
+    as_json: JsonFlag = False,
+    approved: ApprovedFlag = None,
+    config: ConfigFlag = None,
+    display: DisplayFlag = None,
+    xauthority: XauthorityFlag = None,
+) -> None:
+    """Try capture, input, accessibility and launching."""
+    import anyio
+
+    from harness.config import config_path, load_config
+    from harness.paths import state_folder
+    from harness.runtime.settings import Settings
+    from pmcp_desktop.abilities import try_new_desktop
+
+    settings = Settings(load_config(config), config_path(config), approved, state_folder())
+    with redirect_stdout(sys.stderr):  # python-xlib prints its warnings
+        abilities = anyio.run(try_new_desktop, settings, _source(DEFAULT_GEOMETRY, display, xauthority))
+    print(
+        json.dumps([vars(each) for each in abilities], indent=2)
+        if as_json
+        else "\n".join(map(str, abilities))
+    )
+    raise typer.Exit(0 if all(ability.works for ability in abilities) else 1)
+
+
+def _source(geometry: str, display: str | None, xauthority: Path | None) -> "Geometry | XDisplay":
+    from harness.runtime.display import given_display
+
+    size = Geometry.parse(geometry)
+    if display is None and xauthority:
+        raise BadInput("--xauthority is for an X server that is already there. Name that with --display.")
+    return size if display is None else given_display(display, xauthority)
+
+
+def main() -> None:
+    app = new_program("pmcp-desktop", "A desktop for AI agents, as an MCP server.")
+    app.command()(serve)
+    app.command()(permissions)
+    run_program(app)

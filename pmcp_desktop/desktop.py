@@ -1,0 +1,92 @@
+"""A running desktop: an X server, ours or another's, and the drivers on it."""
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from harness.runtime.display import SCRATCH_KIND, XDisplay, announce
+from harness.runtime.process import Child
+from harness.runtime.scratch import scratch_folder
+from harness.runtime.settings import Settings
+from harness.runtime.tasks import task_group
+from pmcp_desktop.apps import Apps
+from pmcp_desktop.connection import Connection, connect
+from pmcp_desktop.geometry import Geometry
+from pmcp_desktop.keyboard import Keyboard
+from pmcp_desktop.pointer import Pointer
+from pmcp_desktop.screen import Screen
+from pmcp_desktop.service import Service
+from pmcp_desktop.window_manager import run_window_manager
+from pmcp_desktop.windows import ROOT_EVENTS, Windows
+from pmcp_desktop.xvfb import run_xvfb
+
+
+@dataclass(frozen=True)
+class Desktop:
+    """An attached display has neither `xvfb` nor `window_manager`."""
+
+    display: XDisplay
+    xvfb: Child | None
+    window_manager: Service | None
+    x: Connection
+    screen: Screen
+    windows: Windows
+    keyboard: Keyboard
+    pointer: Pointer
+    apps: Apps
+
+    @property
+    def alive(self) -> bool:
+        return not self.x.lost and (self.xvfb is None or self.xvfb.running)
+
+
+@asynccontextmanager
+async def open_desktop(
+    source: Geometry | XDisplay,
+    settings: Settings,
+    tell: Callable[[str], None],
+    window_numbers: Iterator[int],
+) -> AsyncIterator[Desktop]:
+    """Start an X server of the given geometry, or attach to the given one. `tell` takes notices."""
+    async with AsyncExitStack() as stack:
+        folder = stack.enter_context(scratch_folder(settings.state, SCRATCH_KIND))
+        if isinstance(source, Geometry):
+            display, xvfb = await stack.enter_async_context(run_xvfb(source, folder, settings.state))
+        else:
+            display, xvfb = source, None
+        x = await stack.enter_async_context(connect(display, folder))
+        await x.run(_prepare, x)
+        windows = Windows(x, window_numbers)
+        stack.enter_context(x.listening(windows.notice))
+        tasks = await stack.enter_async_context(task_group())
+        window_manager = None
+        if xvfb:
+            window_manager = Service(
+                tasks, partial(run_window_manager, display, x), tell, "A new one is started."
+            )
+            await window_manager.ensure()
+        pointer = Pointer(x)
+        stack.push_async_callback(pointer.release_all)
+        announce(folder, display)
+        yield Desktop(
+            display=display,
+            xvfb=xvfb,
+            window_manager=window_manager,
+            x=x,
+            screen=Screen(x, settings.config.computer.max_screenshot_width),
+            windows=windows,
+            keyboard=Keyboard(x, windows),
+            pointer=pointer,
+            apps=Apps(tasks, display, x, windows, tell),
+        )
+
+
+def _prepare(x: Connection) -> None:
+    # An extension refuses requests until its version has been agreed.
+    for extension in ("DAMAGE", "XFIXES"):
+        if x.display.has_extension(extension):
+            getattr(x.display, f"{extension.lower()}_query_version")()
+    for root in x.roots:
+        root.change_attributes(event_mask=ROOT_EVENTS)
+    x.display.sync()

@@ -1,0 +1,178 @@
+"""Keys and text through XTEST. The keyboard is left as it was found, whatever happens."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+
+import anyio
+from Xlib import X
+
+from harness.runtime.errors import HarnessError
+from harness.runtime.keys import MODIFIER_KEYS, Chord, Modifier
+from pmcp_desktop.connection import Connection, DisplayLost
+from pmcp_desktop.keymap import Batch, Keymap, Stroke
+from pmcp_desktop.ping import caught_up
+from pmcp_desktop.windows import Window, Windows
+from pmcp_desktop.xkb import Locks, Xkb
+
+READ_SECONDS = 10
+# After a failure or a cancellation, for the keys that were sent before it.
+_LAST_READ_SECONDS = 2
+
+
+@dataclass
+class _Loan:
+    """What was changed on the keyboard, and the window that may not yet have read keys that rest on it."""
+
+    keymap: Keymap
+    locks: Locks | None = None
+    repeat_paused: bool = False
+    borrowed: dict[int, list[int]] = field(default_factory=dict)
+    reader: Window | None = None
+
+
+class Keyboard:
+    def __init__(self, x: Connection, windows: Windows) -> None:
+        self._x = x
+        self._windows = windows
+        self._xkb: Xkb | None = None
+
+    async def type(self, text: str) -> list[Window]:
+        """Type `text`, which is `keymap.typeable`. Returns the windows that had the focus meanwhile."""
+        readers: dict[int, Window] = {}
+        sent = 0
+        async with self._loan(plain=True, repeat=False) as loan:
+            for batch in list(loan.keymap.batches(text)):
+                window = await self._windows.focused()
+                so_far = (
+                    f"Only {sent:,} of {len(text):,} characters were sent" if sent else "Nothing was typed"
+                )
+                if not window:
+                    raise HarnessError(f"{so_far}: no window has the focus. Click one, or open an app.")
+                if not sent and not await caught_up(self._x, window, READ_SECONDS / 2):
+                    raise HarnessError(f"{so_far}: {window} is busy or hung. Wait, then try again.")
+                readers.setdefault(window.number, window)
+                loan.reader = window
+                await self._x.run(self._send_batch, loan, batch)
+                sent += len(batch.strokes)
+                if not await caught_up(self._x, window, READ_SECONDS):
+                    raise HarnessError(
+                        f"{window} stopped reading its input after {sent:,} of {len(text):,} characters were "
+                        f"sent. The last {len(batch.strokes)} may arrive late or wrong: look first."
+                    )
+                loan.reader = None
+        return list(readers.values())
+
+    async def press(self, chord: Chord, seconds: float = 0) -> None:
+        """Press `chord`. Held for `seconds`, it repeats as a real key does."""
+        async with self._loan(plain=len(chord.key) == 1, repeat=True) as loan:
+            (batch,) = loan.keymap.batches([chord.key])
+            (stroke,) = batch.strokes
+            modifiers: Sequence[Modifier] = (*chord.modifiers, "shift") if stroke.shifted else chord.modifiers
+            keycodes = [*self._keycodes(loan.keymap, modifiers), stroke.keycode]
+            if batch.borrowed:
+                loan.reader = await self._windows.focused()
+                await self._x.run(self._borrow, loan, batch.borrowed)
+            if seconds:
+                async with self._down(keycodes):
+                    await anyio.sleep(seconds)
+            else:
+                await self._x.run(self._tap, keycodes)
+
+    @asynccontextmanager
+    async def holding(self, modifiers: Sequence[Modifier]) -> AsyncIterator[None]:
+        keycodes = self._keycodes(await self._x.run(self._read_keymap), modifiers) if modifiers else []
+        async with self._down(keycodes):
+            yield
+
+    @staticmethod
+    def _keycodes(keymap: Keymap, modifiers: Sequence[Modifier]) -> list[int]:
+        return [keymap.modifier(MODIFIER_KEYS[modifier]) for modifier in dict.fromkeys(modifiers)]
+
+    @asynccontextmanager
+    async def _down(self, keycodes: Sequence[int]) -> AsyncIterator[None]:
+        if not keycodes:
+            yield
+            return
+        await self._x.run(self._send, X.KeyPress, keycodes)
+        try:
+            yield
+        finally:
+            with anyio.CancelScope(shield=True), suppress(DisplayLost):
+                await self._x.run(self._send, X.KeyRelease, keycodes[::-1])
+                await self._x.sync()
+
+    @asynccontextmanager
+    async def _loan(self, *, plain: bool, repeat: bool) -> AsyncIterator[_Loan]:
+        """With `plain`, keys mean what the first layout says, whatever Caps Lock does."""
+        loan = await self._x.run(self._begin, plain, repeat)
+        try:
+            yield loan
+        finally:
+            with anyio.CancelScope(shield=True), suppress(DisplayLost):
+                if loan.reader and loan.borrowed:
+                    await caught_up(self._x, loan.reader, _LAST_READ_SECONDS)
+                await self._x.run(self._end, loan)
+
+    def _read_keymap(self) -> Keymap:
+        self._x.require("XTEST", "input")
+        display = self._x.display
+        first, last = display.display.info.min_keycode, display.display.info.max_keycode
+        # The keyboard takes the map of the device that was used last. This release makes that XTEST's own.
+        display.xtest_fake_input(X.KeyRelease, first)
+        return Keymap(dict(enumerate(display.get_keyboard_mapping(first, last - first + 1), first)))
+
+    def _begin(self, plain: bool, repeat: bool) -> _Loan:
+        display = self._x.display
+        loan = _Loan(self._read_keymap())
+        self._xkb = self._xkb or Xkb(display)
+        locks = self._xkb.locks()
+        unlocked = Locks(locks.modifiers & ~(X.LockMask | X.ShiftMask), group=0)
+        if plain and locks != unlocked:
+            loan.locks = locks
+            self._xkb.set_locks(unlocked)
+        if not repeat and display.get_keyboard_control().global_auto_repeat:
+            loan.repeat_paused = True
+            display.change_keyboard_control(auto_repeat_mode=X.AutoRepeatModeOff)
+        return loan
+
+    def _end(self, loan: _Loan) -> None:
+        self._borrow(loan, {keycode: [X.NoSymbol] * 2 for keycode in loan.borrowed})
+        if loan.locks and self._xkb:
+            self._xkb.set_locks(loan.locks)
+        if loan.repeat_paused:
+            self._x.display.change_keyboard_control(auto_repeat_mode=X.AutoRepeatModeOn)
+        self._x.display.sync()
+
+    def _borrow(self, loan: _Loan, wanted: dict[int, list[int]]) -> None:
+        # One request for each run of neighbours: rewriting a key between them would lose its XKB details.
+        runs: dict[int, list[list[int]]] = {}
+        start = 0
+        for keycode in sorted(wanted):
+            if loan.borrowed.get(keycode) != wanted[keycode]:
+                start = start if keycode == start + len(runs.get(start, ())) else keycode
+                runs.setdefault(start, []).append(wanted[keycode])
+        loan.borrowed |= wanted
+        for start, keysyms in runs.items():
+            self._x.display.change_keyboard_mapping(start, keysyms)
+
+    def _send_batch(self, loan: _Loan, batch: Batch) -> None:
+        self._borrow(loan, batch.borrowed)
+        shift = loan.keymap.modifier("Shift")
+        shifted = False
+        for stroke in (*batch.strokes, Stroke(X.NONE, shifted=False)):
+            if stroke.shifted != shifted:
+                shifted = stroke.shifted
+                self._send(X.KeyPress if shifted else X.KeyRelease, [shift])
+            if stroke.keycode:
+                self._send(X.KeyPress, [stroke.keycode])
+                self._send(X.KeyRelease, [stroke.keycode])
+        self._x.display.sync()
+
+    def _tap(self, keycodes: Sequence[int]) -> None:
+        self._send(X.KeyPress, keycodes)
+        self._send(X.KeyRelease, keycodes[::-1])
+
+    def _send(self, kind: int, keycodes: Sequence[int]) -> None:
+        for keycode in keycodes:
+            self._x.display.xtest_fake_input(kind, keycode)

@@ -1,0 +1,68 @@
+"""Whether an app has read all the input that was sent to it."""
+
+import itertools
+
+import anyio
+import psutil
+from Xlib import X
+
+from pmcp_desktop.connection import Connection, Event
+from pmcp_desktop.windows import Window, send_message
+
+_LOOK_SECONDS = 0.004
+# A process that never rests, such as a terminal with running output, has read its input after this much work.
+_AMPLE_CPU_SECONDS = 0.15
+# For a window that takes no ping and whose process is out of sight.
+_BLIND_SECONDS = 0.2
+_serials = itertools.count(1)
+
+
+async def caught_up(x: Connection, window: Window, seconds: float) -> bool:
+    """False if it has not within `seconds`. A window that has closed has nothing left to read."""
+    with anyio.move_on_after(seconds):
+        await (_ping(x, window, seconds) if window.takes_ping else _wait_for_rest(x, window))
+        return True
+    return False
+
+
+async def _ping(x: Connection, window: Window, seconds: float) -> None:
+    """Events arrive in order, so the answer to _NET_WM_PING comes after all earlier ones were read."""
+    serial = next(_serials)
+    over = False
+
+    def notice(event: Event) -> None:
+        nonlocal over
+        if event.type == X.ClientMessage:
+            over |= list(event.data[1][1:3]) == [serial, window.xid]
+        elif event.type in (X.DestroyNotify, X.UnmapNotify):
+            over |= event.window.id == window.xid
+
+    def send() -> bool:
+        target = x.window(window.xid)
+        send_message(x, target, window.xid, "WM_PROTOCOLS", [x.atom("_NET_WM_PING"), serial, window.xid])
+        return window.exists(x)
+
+    with x.listening(notice):
+        if await x.run(send):
+            await x.until(lambda: over, seconds + 1)
+
+
+async def _wait_for_rest(x: Connection, window: Window) -> None:
+    """Input wakes a process. One that sleeps on through a round trip to the server has none waiting."""
+    if not window.pid or not psutil.pid_exists(window.pid):
+        await anyio.sleep(_BLIND_SECONDS)
+        return
+    try:
+        process = psutil.Process(window.pid)
+        enough = sum(process.cpu_times()[:2]) + _AMPLE_CPU_SECONDS
+        before = None
+        while sum(process.cpu_times()[:2]) < enough:
+            await x.sync()
+            resting = process.status() in (psutil.STATUS_SLEEPING, psutil.STATUS_ZOMBIE)
+            now = process.num_ctx_switches() if resting else None
+            if now and now == before:
+                return
+            before = now
+            await anyio.sleep(_LOOK_SECONDS)
+    except psutil.Error:
+        return

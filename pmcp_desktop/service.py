@@ -1,0 +1,45 @@
+"""A helper program of the desktop, which is started again when it is needed and has died."""
+
+import shutil
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+
+from anyio.abc import TaskGroup
+
+from harness.runtime.errors import HarnessError
+from harness.runtime.process import SYSTEM_PATH, Child
+from harness.runtime.tasks import Held, hold
+
+
+def system_program(name: str, *other_folders: str) -> str:
+    """Where a program of the system is. Sandboxes see no other."""
+    if found := shutil.which(name, path=":".join((SYSTEM_PATH, *other_folders))):
+        return found
+    raise HarnessError(f"{name} is not installed. `pmcp-desktop setup --plan` prints the step.")
+
+
+class Service:
+    """`start` gives the processes, once they are ready. `loss` says what their death means to the agent."""
+
+    def __init__(
+        self,
+        tasks: TaskGroup,
+        start: Callable[[], AbstractAsyncContextManager[list[Child]]],
+        tell: Callable[[str], None],
+        loss: str,
+    ) -> None:
+        self._tasks = tasks
+        self._start = start
+        self._tell = tell
+        self._loss = loss
+        self._held: Held[list[Child]] | None = None
+
+    async def ensure(self) -> None:
+        if self._held:
+            dead = [child for child in self._held.value if not child.running]
+            if not dead:
+                return
+            self._tell(f"{dead[0].ending()}. {self._loss}")
+            held, self._held = self._held, None
+            await held.close()
+        self._held = await hold(self._tasks, self._start())

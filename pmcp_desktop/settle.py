@@ -1,0 +1,71 @@
+"""Waiting after an action for as long as the screen needs, and no longer."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import anyio
+
+from harness.runtime.text import quoted
+from pmcp_desktop.connection import Connection
+from pmcp_desktop.damage import watch_damage
+from pmcp_desktop.geometry import Rect
+from pmcp_desktop.ping import caught_up
+from pmcp_desktop.windows import Windows
+
+QUIET_SECONDS = 0.1
+# What is still being redrawn in one place after this long is a video, a spinner or running output.
+ANIMATION_SECONDS = 0.35
+MOST_SECONDS = 2.0
+_TICK_SECONDS = 0.02
+_CELL = 64
+_CARET_WIDTH, _CARET_HEIGHT = 3, 64
+
+
+class Activity:
+    """Tells drawing that is worth waiting for from carets and animations."""
+
+    def __init__(self) -> None:
+        self.animated = False
+        self._draws: defaultdict[tuple[int, int], list[float]] = defaultdict(list)
+
+    def matters(self, areas: Iterable[Rect], now: float) -> bool:
+        cells = {
+            (column, row)
+            for area in areas
+            if area.width > _CARET_WIDTH or area.height > _CARET_HEIGHT
+            for column in range(area.x // _CELL, (area.right - 1) // _CELL + 1)
+            for row in range(area.y // _CELL, (area.bottom - 1) // _CELL + 1)
+        }
+        animated = 0
+        for cell in cells:
+            times = self._draws[cell]
+            times.append(now)
+            animated += len(times) > 3 and now - times[0] > ANIMATION_SECONDS
+        self.animated |= animated > 0
+        return animated < len(cells)
+
+
+async def settle(x: Connection, windows: Windows) -> str | None:
+    """Return once the focused app has read its input and the screen is quiet, or else say what goes on."""
+    if not x.display.has_extension("DAMAGE"):
+        await anyio.sleep(ANIMATION_SECONDS)
+        return "This X server lacks the DAMAGE extension, so the screen may not have settled."
+    activity = Activity()
+    last_change = anyio.current_time()
+    give_up = last_change + MOST_SECONDS
+    async with watch_damage(x) as damage:
+        while (now := anyio.current_time()) < give_up:
+            if activity.matters(await damage.take(), now):
+                last_change = now
+            if now - last_change < QUIET_SECONDS:
+                await anyio.sleep(_TICK_SECONDS)
+                continue
+            # A quiet screen may also be that of an app which is still at work on the input.
+            window = await windows.focused()
+            if window and not await caught_up(x, window, max(give_up - now, 1)):
+                return f"{quoted(window.title)} is busy or hung: it has not yet read all of its input."
+            answered = anyio.current_time()
+            if answered - now < QUIET_SECONDS / 2 and not activity.matters(await damage.take(), answered):
+                return "Part of the screen keeps changing." if activity.animated else None
+            last_change = answered
+    return f"The screen was still changing after {MOST_SECONDS:g} s."

@@ -1,0 +1,141 @@
+"""Tools that open apps and manage their windows."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from harness.runtime.errors import HarnessError
+from harness.runtime.reply import Reply
+from harness.runtime.tool import Arguments, tool
+from pmcp_desktop.apps import approved_entry
+from pmcp_desktop.desktop import Desktop
+from pmcp_desktop.geometry import Point, Rect, View
+from pmcp_desktop.session import DesktopSession
+from pmcp_desktop.settle import settle
+from pmcp_desktop.tools.arguments import Action, AimedAction, Whole, both_or_neither
+from pmcp_desktop.tools.outcome import report
+from pmcp_desktop.windows import Window
+
+
+class OpenApp(Action):
+    name: str
+
+
+@tool(read_only=False)
+async def computer_open_app(session: DesktopSession, args: OpenApp) -> Reply:
+    """Start an app that a person has approved, and wait for its window. A refusal lists the names."""
+    entry = approved_entry(await session.follow_approval(), args.name)
+    async with session.acting() as desktop:
+        app = await desktop.apps.open(entry)
+        unrest = await settle(desktop.x, desktop.windows)
+        await desktop.apps.require_running(app)
+        grants = [
+            *([f"can save in {', '.join(entry.write)}"] if entry.write else ["can save nothing that lasts"]),
+            *([f"can read {', '.join(entry.read)}"] if entry.read else []),
+            "has the host's network, unguarded" if entry.network else "has no network",
+        ]
+        return await report(
+            session, desktop, args, f"Started {entry.name}. It {'; it '.join(grants)}.", unrest
+        )
+
+
+async def describe_window(session: DesktopSession, desktop: Desktop, window: Window) -> str:
+    """One line, with its content's place in screenshot pixels."""
+    latest = await session.view(desktop, None)
+    views = [view for view in (latest, *await desktop.screen.views()) if view.screen == window.screen]
+    view = next((view for view in views if view.bounds.holds(window.area.centre)), views[0])
+    app = desktop.apps.name_of(window)
+    states = {
+        f"of {app}": app,
+        str(view.rect_from_screen(window.area)): True,
+        f"on display {view.index}": view != latest,
+        "focused": window.focused,
+        "modal": window.modal,
+        "maximized": window.maximized,
+        "hidden": not window.visible,
+    }
+    return " ".join([str(window), *(state for state, holds in states.items() if holds)])
+
+
+@tool(read_only=True)
+async def computer_windows(session: DesktopSession, args: Arguments) -> Reply:
+    """List the windows, topmost first, with their numbers and places."""
+    async with session.looking() as desktop:
+        lines = [await describe_window(session, desktop, window) for window in await desktop.windows.listed()]
+        return Reply("\n".join(lines) or "No window is open: computer_open_app starts an app.")
+
+
+class ChangeWindow(AimedAction):
+    window: Whole = Field(description="Its number")
+    action: Literal["focus", "move", "resize", "maximize", "restore", "close"]
+    x: Whole | None = None
+    y: Whole | None = None
+    width: Whole | None = Field(default=None, ge=1, le=8192)
+    height: Whole | None = Field(default=None, ge=1, le=8192)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _either_spelling(cls, data: object) -> object:
+        return (
+            {**data, "action": "maximize"}
+            if isinstance(data, dict) and data.get("action") == "maximise"
+            else data
+        )
+
+    @model_validator(mode="after")
+    def _fits_action(self) -> Self:
+        both_or_neither(self.x, self.y)
+        sized = self.width is not None or self.height is not None
+        if self.action == "move" and self.x is None:
+            raise ValueError("move needs x and y")
+        if self.action == "resize" and not sized:
+            raise ValueError("resize needs width or height")
+        if self.action not in ("move", "resize") and (sized or self.x is not None):
+            raise ValueError(f"{self.action} takes no x, y, width or height")
+        return self
+
+    def wanted_area(self, now: Rect, view: View) -> Rect:
+        corner = now[:2] if self.x is None or self.y is None else view.to_screen(Point(self.x, self.y))
+        width, height = view.size_to_screen(self.width or 0, self.height or 0)
+        return Rect(*corner, width or now.width, height or now.height)
+
+
+@tool(read_only=False)
+async def computer_window(session: DesktopSession, args: ChangeWindow) -> Reply:
+    """Focus, move (x, y), resize (width, height), maximize, restore or close a window."""
+    async with session.acting() as desktop:
+        windows = desktop.windows
+        before = await windows.numbered(args.window)
+        wanted = before.area
+        if args.action == "focus":
+            await windows.focus(before)
+        elif args.action == "close":
+            await windows.close(before)
+        elif args.action in ("maximize", "restore"):
+            await windows.maximize(before, args.action == "maximize")
+        else:
+            view = await session.aimed_view(desktop, args.display)
+            if view.screen != before.screen:
+                raise HarnessError(
+                    f"{before} is on another X screen than display {view.index}, and cannot leave it."
+                )
+            wanted = args.wanted_area(before.area, view)
+            await windows.place(before, wanted)
+        unrest = await settle(desktop.x, windows)
+        after = next((window for window in await windows.listed() if window.number == before.number), None)
+        if after is None:
+            return await report(session, desktop, args, f"Window {before.number} is gone.", unrest)
+        obeyed = {
+            "focus": after.focused,
+            "close": False,
+            "maximize": after.maximized,
+            "restore": not after.maximized,
+        }.get(args.action, after.area == wanted or after.area != before.area)
+        line = await describe_window(session, desktop, after)
+        done = (
+            f"Now: {line}"
+            if obeyed
+            else f"It did not {args.action}; the app may refuse, or ask first: {line}"
+        )
+        reply = await report(session, desktop, args, done, unrest)
+        return Reply(reply.text, reply.images, is_error=not obeyed)

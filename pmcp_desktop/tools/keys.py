@@ -1,0 +1,63 @@
+"""Tools that use the keyboard."""
+
+from pydantic import Field, field_validator
+
+from harness.runtime.keys import parse_chord
+from harness.runtime.reply import Reply
+from harness.runtime.tool import DEFAULT_DEADLINE_SECONDS, tool
+from pmcp_desktop.keymap import typeable
+from pmcp_desktop.session import DesktopSession
+from pmcp_desktop.tools.arguments import Action, Seconds
+from pmcp_desktop.tools.outcome import outcome
+
+MAX_TYPED_CHARS = 10_000
+_SLOWEST_CHARS_A_SECOND = 100
+
+
+class Type(Action):
+    text: str = Field(description="At most 10,000 characters")
+
+    @field_validator("text", mode="before")
+    @classmethod
+    def _within_limit(cls, text: object) -> object:
+        if isinstance(text, str) and len(text) > MAX_TYPED_CHARS:
+            raise ValueError(
+                f"has {len(text):,} characters, and the limit is {MAX_TYPED_CHARS:,}. Type it in parts, or "
+                "set it with computer_clipboard and paste it."
+            )
+        return text
+
+    def deadline(self) -> float:
+        return DEFAULT_DEADLINE_SECONDS + len(self.text) // _SLOWEST_CHARS_A_SECOND
+
+
+@tool(read_only=False)
+async def computer_type(session: DesktopSession, args: Type) -> Reply:
+    """Type any Unicode text, exactly, into the focused window. A newline is Enter."""
+    text = typeable(args.text)
+    async with session.acting(needs="focus") as desktop:
+        readers = await desktop.keyboard.type(text)
+        into = f" into {', then '.join(map(str, readers[:5]))}" if readers else ""
+        return await outcome(
+            session, desktop, args, f"Typed {len(text):,} character{'s' * (len(text) != 1)}{into}."
+        )
+
+
+class Key(Action):
+    key: str
+    hold: Seconds = Field(default=0, description="Seconds, 0-30")
+
+    def deadline(self) -> float:
+        return DEFAULT_DEADLINE_SECONDS + self.hold
+
+
+@tool(read_only=False)
+async def computer_key(session: DesktopSession, args: Key) -> Reply:
+    """Press a key or a combination: enter, f5, ctrl+c."""
+    chord = parse_chord(args.key)
+    async with session.acting(needs="focus") as desktop:
+        window = await desktop.windows.focused()
+        await desktop.keyboard.press(chord, args.hold)
+        done = f"Held {chord} for {args.hold:g} s" if args.hold else f"Pressed {chord}"
+        where = f" in {window}." if window else ", though no window has the focus."
+        return await outcome(session, desktop, args, done + where)

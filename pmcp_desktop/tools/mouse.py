@@ -1,0 +1,144 @@
+"""Tools that use the mouse."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from harness.runtime.errors import HarnessError
+from harness.runtime.keys import Modifiers
+from harness.runtime.models import Model
+from harness.runtime.reply import Reply
+from harness.runtime.tool import tool
+from pmcp_desktop.desktop import Desktop
+from pmcp_desktop.geometry import Point
+from pmcp_desktop.pointer import Button
+from pmcp_desktop.session import DesktopSession
+from pmcp_desktop.tools.arguments import AimedAction, Whole, both_or_neither
+from pmcp_desktop.tools.outcome import outcome
+
+MAX_NOTCHES = 100
+DEFAULT_NOTCHES = 3
+
+
+class MaybeAtPoint(AimedAction):
+    x: Whole | None = None
+    y: Whole | None = None
+
+    @model_validator(mode="after")
+    def _whole_point(self) -> Self:
+        both_or_neither(self.x, self.y)
+        return self
+
+
+async def _go(session: DesktopSession, desktop: Desktop, args: MaybeAtPoint) -> str:
+    """Move to the point of `args`, if it has one. Returns where the pointer is, for a reply."""
+    view = await session.aimed_view(desktop, args.display)
+    if args.x is None or args.y is None:
+        return "at the pointer"
+    await desktop.pointer.move(view.screen, view.to_screen(Point(args.x, args.y)))
+    return f"at x={args.x} y={args.y}"
+
+
+def _require_free(desktop: Desktop, button: Button) -> None:
+    if button in desktop.pointer.held:
+        raise HarnessError(f"The {button} button was still down, and is now released. Nothing else was done.")
+
+
+class Click(MaybeAtPoint):
+    button: Button = "left"
+    count: Whole = Field(default=1, ge=1, le=3, description="1-3")
+    modifiers: Modifiers = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if self.x is None:
+            raise ValueError("give x and y")
+        return self
+
+
+@tool(read_only=False)
+async def computer_click(session: DesktopSession, args: Click) -> Reply:
+    """Click at x and y."""
+    async with session.acting(needs="screen") as desktop:
+        _require_free(desktop, args.button)
+        target = await _go(session, desktop, args)
+        async with desktop.keyboard.holding(args.modifiers):
+            await desktop.pointer.click(args.button, args.count)
+        verb = ("Clicked", "Double-clicked", "Triple-clicked")[args.count - 1]
+        how = [*args.modifiers, *([] if args.button == "left" else [f"the {args.button} button"])]
+        return await outcome(
+            session, desktop, args, f"{verb} {target}{' with ' if how else ''}{' and '.join(how)}."
+        )
+
+
+class Move(MaybeAtPoint):
+    x: Whole
+    y: Whole
+
+
+@tool(read_only=False)
+async def computer_move(session: DesktopSession, args: Move) -> Reply:
+    """Move the pointer."""
+    async with session.acting() as desktop:
+        return await outcome(session, desktop, args, f"The pointer is {await _go(session, desktop, args)}.")
+
+
+class Place(Model):
+    x: Whole
+    y: Whole
+
+
+class Drag(AimedAction):
+    start: Place = Field(alias="from")
+    to: Place
+    modifiers: Modifiers = Field(default_factory=list)
+
+
+@tool(read_only=False)
+async def computer_drag(session: DesktopSession, args: Drag) -> Reply:
+    """Drag with the left button."""
+    async with session.acting(needs="screen") as desktop:
+        _require_free(desktop, "left")
+        view = await session.aimed_view(desktop, args.display)
+        start, end = (view.to_screen(Point(place.x, place.y)) for place in (args.start, args.to))
+        async with desktop.keyboard.holding(args.modifiers):
+            await desktop.pointer.drag(view.screen, start, end)
+        done = f"Dragged from x={args.start.x} y={args.start.y} to x={args.to.x} y={args.to.y}."
+        return await outcome(session, desktop, args, done)
+
+
+class Scroll(MaybeAtPoint):
+    dx: Whole | None = Field(default=None, ge=-MAX_NOTCHES, le=MAX_NOTCHES)
+    dy: Whole | None = Field(default=None, ge=-MAX_NOTCHES, le=MAX_NOTCHES)
+    modifiers: Modifiers = Field(default_factory=list)
+
+
+@tool(read_only=False)
+async def computer_scroll(session: DesktopSession, args: Scroll) -> Reply:
+    """Turn the wheel at x and y, or at the pointer. dx and dy are notches, -100 to 100; positive is right
+    and down. By default 3 down."""
+    dx, dy = (0, DEFAULT_NOTCHES) if args.dx is None and args.dy is None else (args.dx or 0, args.dy or 0)
+    async with session.acting(needs="screen") as desktop:
+        where = await _go(session, desktop, args)
+        async with desktop.keyboard.holding(args.modifiers):
+            await desktop.pointer.scroll(dx, dy)
+        return await outcome(session, desktop, args, f"Turned the wheel by dx={dx} dy={dy} {where}.")
+
+
+class Mouse(MaybeAtPoint):
+    action: Literal["press", "release"]
+    button: Button = "left"
+
+
+@tool(read_only=False)
+async def computer_mouse(session: DesktopSession, args: Mouse) -> Reply:
+    """Press or release a button, at x and y or at the pointer. A failed action releases it."""
+    async with session.acting(needs="screen") as desktop:
+        if args.action == "press":
+            _require_free(desktop, args.button)
+        elif args.button not in desktop.pointer.held:
+            raise HarnessError(f"The {args.button} button is not down, so nothing was done.")
+        where = await _go(session, desktop, args)
+        await (desktop.pointer.press if args.action == "press" else desktop.pointer.release)(args.button)
+        verb = "Pressed" if args.action == "press" else "Released"
+        return await outcome(session, desktop, args, f"{verb} the {args.button} button {where}.")

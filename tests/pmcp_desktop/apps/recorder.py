@@ -1,0 +1,33 @@
+"""A Tk window that writes down each event that it gets, and the text that is typed into it."""
+
+import json
+import os
+import sys
+import tkinter
+
+root = tkinter.Tk()
+root.title(sys.argv[1] if len(sys.argv) > 1 else "Recorder")
+root.geometry("600x400+200+100")
+text = tkinter.Text(root)
+text.pack(fill="both", expand=True)
+text.focus_set()
+
+
+def record(kind, event):
+    line = {"kind": kind, "x": event.x_root, "y": event.y_root, "state": event.state}
+    with open("events.jsonl", "a") as log:
+        print(json.dumps({**line, "button": event.num, "key": event.keysym}), file=log)
+
+
+def save(_event):
+    with open("typed.tmp", "w", encoding="utf-8") as file:
+        file.write(text.get("1.0", "end-1c"))
+    os.replace("typed.tmp", "typed.txt")
+
+
+for kind in ("ButtonPress", "ButtonRelease", "Double-ButtonPress", "Triple-ButtonPress", "B1-Motion"):
+    text.bind(f"<{kind}>", lambda event, kind=kind: record(kind, event))
+for kind in ("KeyPress", "KeyRelease"):
+    text.bind(f"<{kind}>", lambda event, kind=kind: record(kind, event))
+text.bind("<Control-s>", save)
+root.mainloop()

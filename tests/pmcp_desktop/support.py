@@ -1,0 +1,110 @@
+"""A desktop server with approved apps, and X servers of the tests' own."""
+
+import json
+import os
+import re
+import secrets
+import shutil
+import socket
+import subprocess
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+
+import tomlkit
+
+from harness.runtime.display import XDisplay, authority_entry, newest_desktop
+from tests.support.approvals import approve
+from tests.support.client import serve
+
+SYSTEM_PYTHON = "/usr/bin/python3"
+APPS = {
+    "recorder": [SYSTEM_PYTHON, "../apps/recorder.py"],
+    "widgets": [SYSTEM_PYTHON, "../apps/widgets.py"],
+    "mousepad": ["mousepad", "--disable-server"],
+    "galculator": ["galculator"],
+}
+
+
+class Project:
+    """A project whose apps can write in `out` and read the tests' own programs."""
+
+    def __init__(self, folder, home=None):
+        self.folder = folder / "project"
+        self.home = Path(home or os.environ["PMCP_HOME"])
+        self.out = self.folder / "out"
+        self.out.mkdir(parents=True)
+        shutil.copytree(Path(__file__).with_name("apps"), self.folder / "apps")
+
+    def approve(self, **apps):
+        """Each app is an argv, or the keys of its entry."""
+        entries = [
+            {"name": name, "read": ["./apps"], "write": ["./out"]}
+            | (app if isinstance(app, dict) else {"argv": app})
+            for name, app in (APPS | apps).items()
+        ]
+        return approve(self.folder, tomlkit.dumps({"host": {"desktop": {"launch": entries}}}), self.home)
+
+    @asynccontextmanager
+    async def serve(self, *flags, **apps):
+        arguments = ("serve", "--approved", self.approve(**apps), *flags)
+        async with serve("pmcp-desktop", *arguments, home=self.home) as agent:
+            yield agent
+
+    @property
+    def display(self):
+        return newest_desktop(self.home)
+
+    def take_events(self, *kinds):
+        """What the recorder or the widgets got since this was last asked."""
+        log = self.out / "events.jsonl"
+        lines = log.read_text().splitlines() if log.exists() else []
+        log.unlink(missing_ok=True)
+        return [event for event in map(json.loads, lines) if not kinds or event["kind"] in kinds]
+
+
+def window_in(text, title):
+    """The number and place of a window, from a line of computer_windows."""
+    pattern = rf'window (\d+) "[^"]*{re.escape(title)}[^"]*".* x=(-?\d+) y=(-?\d+) width=(\d+) height=(\d+)'
+    found = re.search(pattern, text)
+    assert found, f"No window {title} in:\n{text}"
+    return dict(zip(("window", "x", "y", "width", "height"), map(int, found.groups()), strict=True))
+
+
+def x_environment(display):
+    return {"PATH": os.environ["PATH"], "DISPLAY": display.name, "XAUTHORITY": str(display.xauthority)}
+
+
+def on_display(display, *argv, **options):
+    """Run an X program to its end, and return what it printed."""
+    result = subprocess.run(argv, env=x_environment(display), capture_output=True, timeout=60, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.decode()
+
+
+@contextmanager
+def running(argv, **options):
+    with subprocess.Popen(argv, stderr=subprocess.DEVNULL, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def own_x_server(folder, *screens):
+    """An Xvfb as a person would have started it. Gives the display and the process."""
+    display = XDisplay(f":{secrets.randbelow(10**9) + 1000}", folder / "own-cookie")
+    display.xauthority.write_bytes(
+        authority_entry(display.number, secrets.token_bytes(16), socket.gethostname())
+    )
+    argv = ["Xvfb", display.name, "-auth", display.xauthority, "-displayfd", "1", "-noreset"]
+    for index, screen in enumerate(screens or ["1280x800x24"]):
+        argv += ["-screen", str(index), screen]
+    with running(argv, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline()
+        yield display, process
+    display.socket.unlink(missing_ok=True)
+
+
+def attach_flags(display):
+    return "--display", display.name, "--xauthority", display.xauthority
