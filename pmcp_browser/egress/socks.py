@@ -6,6 +6,7 @@ connection go on when a hook raises. These are mitmproxy's internals, so its min
 
 import asyncio
 import inspect
+import logging
 from contextlib import suppress
 from typing import Any
 
@@ -20,6 +21,7 @@ from mitmproxy.proxy.server import LiveConnectionHandler
 
 from pmcp_browser.egress.addon import Dialled, Egress
 
+log = logging.getLogger(__name__)
 # Chromium's longest URL is 2 MiB.
 MAX_HEAD_BYTES = 4 * 1024 * 1024
 # A quiet WebSocket, such as a dev server's, must outlast mitmproxy's usual ten minutes.
@@ -89,8 +91,8 @@ class Connection(LiveConnectionHandler):
                 if inspect.isawaitable(result := method(*hook.args())):
                     await result
             except Exception:
+                log.exception("The %s hook failed", hook.name)
                 self.drop()
-                raise
 
     def drop(self) -> None:
         """Close both sides now, with whatever they still had to send."""

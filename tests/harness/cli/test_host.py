@@ -1,0 +1,112 @@
+import json
+import os
+import pty
+import stat
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness.approval import read_approval
+from harness.cli.verbs.host import AGENT_VARIABLES
+from harness.paths import installed_program
+from tests.support.client import run
+
+TOML = '[host.browser]\nallow_private = ["localhost:5173"]\n'
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    (tmp_path / "my app").mkdir()
+    monkeypatch.chdir(tmp_path / "my app")
+    Path("pmcp.toml").write_text(TOML)
+
+
+def status():
+    return json.loads(run("harness", "host", "status", "--json").stdout)
+
+
+def approve_at_a_terminal(answer):
+    keyboard, terminal = pty.openpty()
+    try:
+        os.write(keyboard, answer)
+        return run("harness", "host", "approve", stdin=terminal)
+    finally:
+        os.close(keyboard)
+        os.close(terminal)
+
+
+def test_approve_edit_approve_revoke():
+    first = status()
+    directory = Path(first["directory"])
+    assert set(first) == {"state", "digest", "directory"} and first["state"] == "unapproved"
+    assert approve_at_a_terminal(b"\n").returncode == 1 and not directory.exists()
+
+    assert "can reach localhost:5173" in approve_at_a_terminal(b"y\n").stdout
+    assert status() == {**first, "state": "approved"}
+    assert [stat.S_IMODE(each.stat().st_mode) for each in (directory, *directory.iterdir())] == [0o700, 0o600]
+
+    app = '[[host.desktop.launch]]\nname = "x"\nargv = ["sh", "\\u001b[2K\\r"]\nnetwork = true\nread = ["~"]'
+    Path("pmcp.toml").write_text(TOML.replace("5173", "22") + app)
+    assert status()["state"] == "differs"
+    shown = approve_at_a_terminal(b"y\n").stdout
+    assert "+ added: The browser can reach localhost:22" in shown
+    assert "- removed: The browser can reach localhost:5173" in shown
+    assert "unguarded" in shown and "whole home folder" in shown and "\x1b" not in shown
+    assert read_approval(directory).host.browser.allow_private == ["localhost:22"]
+
+    Path("pmcp.toml").write_text("no longer [toml")
+    assert run("harness", "host", "revoke").returncode == 0
+    assert read_approval(directory).host.browser.allow_private == []
+
+
+def test_a_digest_approves_exactly_that_content():
+    digest = status()["digest"]
+    assert "no terminal" in run("harness", "host", "approve", input="y\n").stderr
+    Path("pmcp.toml").write_text(TOML.replace("5173", "22"))
+    for wrong in (digest, ""):
+        assert run("harness", "host", "approve", "--digest", wrong).returncode == 1
+    assert status()["state"] == "unapproved"
+    Path("pmcp.toml").write_text(f"# reviewed\n{TOML}")
+    assert run("harness", "host", "approve", "--digest", digest).returncode == 0
+    assert status()["state"] == "approved"
+
+
+def test_a_coding_agent_cannot_approve(monkeypatch):
+    digest = status()["digest"]
+    for name in AGENT_VARIABLES:
+        refusal = run("harness", "host", "approve", "--digest", digest, env={**os.environ, name: "1"})
+        assert refusal.returncode == 1 and name in refusal.stderr
+    monkeypatch.setenv("CLAUDECODE", "1")
+    assert approve_at_a_terminal(b"y\n").returncode == 1
+    assert status()["state"] == "unapproved"
+
+
+def test_a_bad_or_missing_file_is_wrong_usage():
+    Path("pmcp.toml").write_text(TOML.replace(":5173", ""))
+    failure = run("harness", "host", "status")
+    assert failure.returncode == 2 and "pmcp.toml: host.browser.allow_private[0]" in failure.stderr
+    Path("pmcp.toml").unlink()
+    assert run("harness", "host", "approve").returncode == 2
+
+
+def test_a_system_approval_needs_root_and_is_readable_by_all():
+    # In namespaces of its own, where /etc is an empty folder that belongs to the namespace's root.
+    script = """
+        mount -t tmpfs -o mode=755 tmpfs /etc
+        as_user="unshare --user --map-user=1000"
+        $as_user "$0" host approve --system --digest "$1" 2>&1 | tail -n 1
+        umask 077
+        "$0" host approve --system --digest "$1" >/dev/null
+        stat -c %a /etc/pmcp /etc/pmcp/approved/* /etc/pmcp/approved/*/* | xargs
+        $as_user "$0" host revoke 2>&1 | tail -n 1
+        $as_user "$0" host status --json
+        "$0" host revoke >/dev/null
+        ls /etc/pmcp/approved/* | wc -l
+    """
+    command = ["unshare", "-rm", "sh", "-ec", script, installed_program("harness"), status()["digest"]]
+    step, modes, revoke_step, state, left = subprocess.check_output(command, text=True).splitlines()
+    assert "sudo" in step and "host approve --system" in step and "sudo" in revoke_step
+    assert (modes, left) == ("755 755 644", "0")
+    assert json.loads(state)["state"] == "approved"
+    assert json.loads(state)["directory"].startswith("/etc/pmcp/approved/my-app-")
