@@ -65,6 +65,11 @@ async def _input(session: DesktopSession, desktop: Desktop) -> str:
     return "Moved the pointer by a pixel, and back."
 
 
+async def _accessibility(session: DesktopSession, desktop: Desktop) -> str:
+    windows = await desktop.accessibility.read("windows")
+    return f"Read the desktop's private bus. Windows with a tree: {len(windows.nodes)}."
+
+
 async def _launching(session: DesktopSession, desktop: Desktop) -> str:
     async with confine("The trial app", ["true"], desktop.display.grant(Sandbox())) as confined:
         await confined.child.wait()
@@ -78,5 +83,6 @@ async def _launching(session: DesktopSession, desktop: Desktop) -> str:
 _ATTEMPTS: dict[str, Callable[[DesktopSession, Desktop], Awaitable[str]]] = {
     "capture": _capture,
     "input": _input,
+    "accessibility": _accessibility,
     "launching": _launching,
 }

@@ -1,16 +1,23 @@
 """A running desktop: an X server, ours or another's, and the drivers on it."""
 
+import itertools
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
+
+import anyio
 
 from harness.runtime.display import SCRATCH_KIND, XDisplay, announce
 from harness.runtime.process import Child
 from harness.runtime.scratch import scratch_folder
 from harness.runtime.settings import Settings
 from harness.runtime.tasks import task_group
+from pmcp_desktop.accessibility.bus import bus_socket, run_bus
+from pmcp_desktop.accessibility.reader import Reader
+from pmcp_desktop.accessibility.snapshot import Accessibility
 from pmcp_desktop.apps import Apps
+from pmcp_desktop.clipboard import Clipboard, serve_clipboard
 from pmcp_desktop.connection import Connection, connect
 from pmcp_desktop.geometry import Geometry
 from pmcp_desktop.keyboard import Keyboard
@@ -20,6 +27,14 @@ from pmcp_desktop.service import Service
 from pmcp_desktop.window_manager import run_window_manager
 from pmcp_desktop.windows import ROOT_EVENTS, Windows
 from pmcp_desktop.xvfb import run_xvfb
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """They outlast a desktop, so that one from before a crash never means something else after it."""
+
+    windows: Iterator[int] = field(default_factory=partial(itertools.count, 1))
+    refs: Iterator[int] = field(default_factory=partial(itertools.count, 1))
 
 
 @dataclass(frozen=True)
@@ -34,6 +49,8 @@ class Desktop:
     windows: Windows
     keyboard: Keyboard
     pointer: Pointer
+    clipboard: Clipboard
+    accessibility: Accessibility
     apps: Apps
 
     @property
@@ -46,7 +63,7 @@ async def open_desktop(
     source: Geometry | XDisplay,
     settings: Settings,
     tell: Callable[[str], None],
-    window_numbers: Iterator[int],
+    numbers: Numbers,
 ) -> AsyncIterator[Desktop]:
     """Start an X server of the given geometry, or attach to the given one. `tell` takes notices."""
     async with AsyncExitStack() as stack:
@@ -57,27 +74,36 @@ async def open_desktop(
             display, xvfb = source, None
         x = await stack.enter_async_context(connect(display, folder))
         await x.run(_prepare, x)
-        windows = Windows(x, window_numbers)
+        windows = Windows(x, numbers.windows)
         stack.enter_context(x.listening(windows.notice))
+        clipboard = await stack.enter_async_context(serve_clipboard(x))
         tasks = await stack.enter_async_context(task_group())
-        window_manager = None
-        if xvfb:
-            window_manager = Service(
-                tasks, partial(run_window_manager, display, x), tell, "A new one is started."
-            )
-            await window_manager.ensure()
+        display = replace(display, accessibility_bus=bus_socket(folder))
+        bus = Service(
+            tasks, partial(run_bus, display), tell, "Apps that are open have no tree until reopened."
+        )
+        accessibility = Accessibility(bus, Reader(tasks, bus_socket(folder)), x, numbers.refs)
+        window_manager = Service(
+            tasks, partial(run_window_manager, display, x), tell, "A new one is started."
+        )
+        async with anyio.create_task_group() as starting:
+            starting.start_soon(accessibility.start_if_possible)
+            if xvfb:
+                starting.start_soon(window_manager.ensure)
         pointer = Pointer(x)
         stack.push_async_callback(pointer.release_all)
         announce(folder, display)
         yield Desktop(
             display=display,
             xvfb=xvfb,
-            window_manager=window_manager,
+            window_manager=window_manager if xvfb else None,
             x=x,
             screen=Screen(x, settings.config.computer.max_screenshot_width),
             windows=windows,
             keyboard=Keyboard(x, windows),
             pointer=pointer,
+            clipboard=clipboard,
+            accessibility=accessibility,
             apps=Apps(tasks, display, x, windows, tell),
         )
 

@@ -1,5 +1,6 @@
 """Sizes, rectangles, and the scale between a screenshot and the screen."""
 
+import math
 import re
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -110,6 +111,17 @@ class View:
 
     def size_to_screen(self, width: int, height: int) -> tuple[int, int]:
         return round(width * self.scale), round(height * self.bounds.height / self.height)
+
+    def rect_to_screen(self, rect: Rect) -> Rect:
+        """All the screen's pixels under `rect`, which must lie in the screenshot."""
+        if rect.overlap(Rect(0, 0, self.width, self.height)) != rect:
+            raise BadInput(
+                f"The region {rect} reaches outside the screenshot, which is {self.width}x{self.height}."
+            )
+        left, top = rect.x * self.bounds.width // self.width, rect.y * self.bounds.height // self.height
+        right = math.ceil(rect.right * self.bounds.width / self.width)
+        bottom = math.ceil(rect.bottom * self.bounds.height / self.height)
+        return Rect(self.bounds.x + left, self.bounds.y + top, right - left, bottom - top)
 
     def rect_from_screen(self, rect: Rect) -> Rect:
         size = round(rect.width / self.scale), round(rect.height * self.height / self.bounds.height)

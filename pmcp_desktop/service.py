@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
+import anyio
 from anyio.abc import TaskGroup
 
 from harness.runtime.errors import HarnessError
@@ -32,14 +33,18 @@ class Service:
         self._start = start
         self._tell = tell
         self._loss = loss
+        self._turn = anyio.Lock()
         self._held: Held[list[Child]] | None = None
 
-    async def ensure(self) -> None:
-        if self._held:
-            dead = [child for child in self._held.value if not child.running]
-            if not dead:
-                return
-            self._tell(f"{dead[0].ending()}. {self._loss}")
-            held, self._held = self._held, None
-            await held.close()
-        self._held = await hold(self._tasks, self._start())
+    async def ensure(self) -> bool:
+        """Have it running. True if it had to be started."""
+        async with self._turn:
+            if self._held:
+                dead = [child for child in self._held.value if not child.running]
+                if not dead:
+                    return False
+                self._tell(f"{dead[0].ending()}. {self._loss}")
+                held, self._held = self._held, None
+                await held.close()
+            self._held = await hold(self._tasks, self._start())
+            return True

@@ -1,6 +1,5 @@
 """What lasts from call to call: the desktop, the latest screenshot's scale, and what the agent was told."""
 
-import itertools
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Literal
@@ -14,7 +13,7 @@ from harness.runtime.errors import BadInput, HarnessError
 from harness.runtime.settings import Settings
 from harness.runtime.tasks import Held, hold, task_group
 from pmcp_desktop.connection import DisplayLost
-from pmcp_desktop.desktop import Desktop, open_desktop
+from pmcp_desktop.desktop import Desktop, Numbers, open_desktop
 from pmcp_desktop.geometry import Geometry, View
 from pmcp_desktop.windows import Window, describe_changes
 from pmcp_desktop.xvfb import clear_abandoned_sockets
@@ -28,12 +27,14 @@ class DesktopSession:
         self.approval = Approval()
         # There is one pointer and one keyboard: whoever uses them holds this.
         self.input_turn = anyio.Lock()
+        # The latest computer_snapshot call, and its pages.
+        self.snapshot_pages: tuple[str, list[str]] = "", []
         self._source = source
         self._tasks = tasks
         self._upkeep = anyio.Lock()
         self._held: Held[Desktop] | None = None
         self._notices: list[str] = []
-        self._window_numbers = itertools.count(1)
+        self._numbers = Numbers()
         self._told_windows: list[Window] | None = None
         self._shown: dict[int, View] = {}
         self._latest_display = 0
@@ -57,7 +58,7 @@ class DesktopSession:
                 self.tell(await self._drop(self._held))
             await self.follow_approval()
             if not self._held:
-                opening = open_desktop(self._source, self.settings, self.tell, self._window_numbers)
+                opening = open_desktop(self._source, self.settings, self.tell, self._numbers)
                 self._held = await hold(self._tasks, opening)
             desktop = self._held.value
             if desktop.window_manager:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from Xlib import X, Xatom, error
@@ -19,6 +20,7 @@ _MAX_PROPERTY_WORDS = 1024
 # Window managers obey a request from this source without question.
 _FROM_PAGER = 2
 _MAXIMIZED = ("_NET_WM_STATE_MAXIMIZED_VERT", "_NET_WM_STATE_MAXIMIZED_HORZ")
+_MENU_KINDS = ("MENU", "POPUP_MENU", "DROPDOWN_MENU", "COMBO")
 _CHANGES = (X.MapNotify, X.UnmapNotify, X.DestroyNotify, X.ConfigureNotify, X.PropertyNotify)
 # The answer to a ping reaches only those who select both kinds of structure event on the root.
 ROOT_EVENTS = X.StructureNotifyMask | X.SubstructureNotifyMask | X.PropertyChangeMask
@@ -112,6 +114,9 @@ class Windows:
         root = self._x.roots[screen]
         return _xid(await self._x.run(lambda: root.translate_coords(root, *point).child))
 
+    async def menu_open(self) -> bool:
+        return await self._x.run(self._menu_open)
+
     async def focus(self, window: Window) -> None:
         await self._ask(window, "_NET_ACTIVE_WINDOW", [_FROM_PAGER])
         if not await self._x.run(self._managed, window.screen):
@@ -144,6 +149,18 @@ class Windows:
     async def _ask(self, window: Window, kind: str, words: Sequence[int]) -> None:
         mask = X.SubstructureRedirectMask | X.SubstructureNotifyMask
         await self._x.run(send_message, self._x, self._x.roots[window.screen], window.xid, kind, words, mask)
+
+    def _menu_open(self) -> bool:
+        kinds = {self._x.atom(f"_NET_WM_WINDOW_TYPE_{kind}") for kind in _MENU_KINDS}
+        frames = {window.frame for window in self._listed if window.visible}
+        for root in self._x.roots:
+            # Pop-ups lie above all frames.
+            for child in takewhile(lambda child: child.id not in frames, root.query_tree().children[::-1]):
+                with suppress(error.XError):
+                    shown = child.get_attributes().map_state == X.IsViewable
+                    if shown and kinds.intersection(self._words(child, "_NET_WM_WINDOW_TYPE")):
+                        return True
+        return False
 
     def _focus_directly(self, window: Window) -> None:
         target = self._x.window(window.xid)

@@ -2,7 +2,7 @@
 
 from harness.runtime.tool import Tool
 from pmcp_desktop.session import DesktopSession
-from pmcp_desktop.tools import apps, keys, mouse, permissions, seeing
+from pmcp_desktop.tools import apps, keys, mouse, permissions, reading, seeing
 
 INSTRUCTIONS = (
     "A Linux desktop. Start an approved app with computer_open_app. computer_snapshot reads its controls as "
@@ -23,7 +23,10 @@ TOOLS: list[Tool[DesktopSession]] = [
     apps.computer_open_app,
     seeing.computer_wait,
     permissions.computer_permissions,
+    reading.computer_snapshot,
+    seeing.computer_zoom,
     apps.computer_windows,
     apps.computer_window,
+    reading.computer_clipboard,
     mouse.computer_mouse,
 ]

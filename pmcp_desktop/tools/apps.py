@@ -13,7 +13,7 @@ from pmcp_desktop.geometry import Point, Rect, View
 from pmcp_desktop.session import DesktopSession
 from pmcp_desktop.settle import settle
 from pmcp_desktop.tools.arguments import Action, AimedAction, Whole, both_or_neither
-from pmcp_desktop.tools.outcome import report
+from pmcp_desktop.tools.outcome import NO_WINDOWS, report
 from pmcp_desktop.windows import Window
 
 
@@ -26,6 +26,7 @@ async def computer_open_app(session: DesktopSession, args: OpenApp) -> Reply:
     """Start an app that a person has approved, and wait for its window. A refusal lists the names."""
     entry = approved_entry(await session.follow_approval(), args.name)
     async with session.acting() as desktop:
+        await desktop.accessibility.start_if_possible()
         app = await desktop.apps.open(entry)
         unrest = await settle(desktop.x, desktop.windows)
         await desktop.apps.require_running(app)
@@ -62,7 +63,7 @@ async def computer_windows(session: DesktopSession, args: Arguments) -> Reply:
     """List the windows, topmost first, with their numbers and places."""
     async with session.looking() as desktop:
         lines = [await describe_window(session, desktop, window) for window in await desktop.windows.listed()]
-        return Reply("\n".join(lines) or "No window is open: computer_open_app starts an app.")
+        return Reply("\n".join(lines) or NO_WINDOWS)
 
 
 class ChangeWindow(AimedAction):

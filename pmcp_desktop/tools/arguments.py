@@ -13,7 +13,12 @@ def _not_a_boolean(value: Any) -> Any:
     return value
 
 
+def _without_brackets(value: Any) -> Any:
+    return value.strip().strip("[]") if isinstance(value, str) else value
+
+
 Whole = Annotated[int, BeforeValidator(_not_a_boolean)]
+Ref = Annotated[Whole, BeforeValidator(_without_brackets)]
 Seconds = Annotated[float, BeforeValidator(_not_a_boolean), Field(ge=0, le=30)]
 DisplayIndex = Annotated[Whole | None, Field(ge=0)]
 

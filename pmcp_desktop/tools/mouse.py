@@ -12,8 +12,9 @@ from harness.runtime.tool import tool
 from pmcp_desktop.desktop import Desktop
 from pmcp_desktop.geometry import Point
 from pmcp_desktop.pointer import Button
+from pmcp_desktop.reach import reach
 from pmcp_desktop.session import DesktopSession
-from pmcp_desktop.tools.arguments import AimedAction, Whole, both_or_neither
+from pmcp_desktop.tools.arguments import AimedAction, Ref, Whole, both_or_neither
 from pmcp_desktop.tools.outcome import outcome
 
 MAX_NOTCHES = 100
@@ -45,23 +46,24 @@ def _require_free(desktop: Desktop, button: Button) -> None:
 
 
 class Click(MaybeAtPoint):
+    ref: Ref | None = None
     button: Button = "left"
     count: Whole = Field(default=1, ge=1, le=3, description="1-3")
     modifiers: Modifiers = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _one_target(self) -> Self:
-        if self.x is None:
-            raise ValueError("give x and y")
+        if (self.x is None) == (self.ref is None):
+            raise ValueError("give either x and y, or a ref")
         return self
 
 
 @tool(read_only=False)
 async def computer_click(session: DesktopSession, args: Click) -> Reply:
-    """Click at x and y."""
+    """Click at x and y, or on a ref from computer_snapshot."""
     async with session.acting(needs="screen") as desktop:
         _require_free(desktop, args.button)
-        target = await _go(session, desktop, args)
+        target = await (_go(session, desktop, args) if args.ref is None else reach(desktop, args.ref))
         async with desktop.keyboard.holding(args.modifiers):
             await desktop.pointer.click(args.button, args.count)
         verb = ("Clicked", "Double-clicked", "Triple-clicked")[args.count - 1]

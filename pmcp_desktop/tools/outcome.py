@@ -10,13 +10,15 @@ from pmcp_desktop.session import DesktopSession
 from pmcp_desktop.settle import settle
 from pmcp_desktop.tools.arguments import Action, OnDisplay
 
+NO_WINDOWS = "No window is open: computer_open_app starts an app."
+
 
 async def screenshot(
     session: DesktopSession, desktop: Desktop, view: View, format: ImageFormat = "jpeg"
 ) -> Reply:
     image = await anyio.to_thread.run_sync(encode, await desktop.screen.screenshot(view), format)
     session.note_screenshot(view)
-    empty = "" if await desktop.windows.latest() else " No window is open: computer_open_app starts an app."
+    empty = "" if await desktop.windows.latest() else f" {NO_WINDOWS}"
     return Reply(f"Screenshot of display {view.index}, {view.width}x{view.height}.{empty}", [image])
 
 
@@ -30,6 +32,8 @@ async def report(
 ) -> Reply:
     await desktop.apps.report_ends()
     lines = [done, *filter(None, [unrest]), *await session.window_news(desktop)]
+    if await desktop.windows.menu_open():
+        lines.append("A menu is open.")
     text = clip("\n".join(lines), "computer_windows lists every window.", MAX_CHANGE_CHARS)
     if not args.screenshot:
         return Reply(text)

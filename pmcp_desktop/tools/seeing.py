@@ -3,12 +3,16 @@
 import anyio
 from pydantic import Field
 
-from harness.runtime.imaging import ImageFormat
+from harness.runtime.imaging import ImageFormat, encode
 from harness.runtime.reply import Reply
 from harness.runtime.tool import DEFAULT_DEADLINE_SECONDS, Arguments, tool
+from pmcp_desktop.geometry import Rect
 from pmcp_desktop.session import DesktopSession
-from pmcp_desktop.tools.arguments import Action, OnDisplay, Seconds
+from pmcp_desktop.tools.arguments import Action, OnDisplay, Seconds, Whole
 from pmcp_desktop.tools.outcome import report, screenshot
+
+MAX_ZOOM_SIDE = 2000
+_ZOOM_QUALITY = 92
 
 
 class Screenshot(OnDisplay):
@@ -20,6 +24,29 @@ async def computer_screenshot(session: DesktopSession, args: Screenshot) -> Repl
     """See the desktop. Every x and y is a pixel of the latest screenshot, whose display is the default."""
     async with session.looking() as desktop:
         return await screenshot(session, desktop, await session.view(desktop, args.display), args.format)
+
+
+class Zoom(Screenshot):
+    x: Whole
+    y: Whole
+    width: Whole = Field(ge=1)
+    height: Whole = Field(ge=1)
+
+
+@tool(read_only=True)
+async def computer_zoom(session: DesktopSession, args: Zoom) -> Reply:
+    """See a region of the screenshot at full resolution. It does not change what x and y mean."""
+    async with session.looking() as desktop:
+        view = await session.aimed_view(desktop, args.display)
+        region = Rect(args.x, args.y, args.width, args.height)
+        picture = await desktop.screen.capture(view.screen, view.rect_to_screen(region))
+        how = "at full resolution"
+        if max(picture.size) > MAX_ZOOM_SIDE:
+            picture.thumbnail((MAX_ZOOM_SIDE, MAX_ZOOM_SIDE))
+            how = "scaled down to fit"
+        image = await anyio.to_thread.run_sync(encode, picture, args.format, _ZOOM_QUALITY)
+        size = f"{picture.width}x{picture.height}"
+        return Reply(f"The region {region} {how}, {size}. x and y still refer to the screenshot.", [image])
 
 
 @tool(read_only=True)

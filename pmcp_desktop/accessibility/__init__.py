@@ -1,0 +1,1 @@
+"""The structure of windows, read over AT-SPI."""

@@ -1,0 +1,154 @@
+"""A tree of elements as lines, in the format of the browser's snapshot."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from harness.runtime.text import control_line, foreign, one_line
+from pmcp_desktop.accessibility.nodes import ARIA_ROLES, ElementId, Node, Role, State
+
+SHOWN_VALUE_CHARS = 1000
+# Stands in a text for a child element.
+_EMBEDDED = "\ufffc"
+_CELLS = ("cell", "columnheader", "rowheader")
+_RANGES = ("slider", "progressbar", "scrollbar")
+_CLIPPING = (Role.SCROLL_PANE, Role.VIEWPORT, Role.DOCUMENT_WEB)
+_STATE_WORDS = {
+    State.CHECKED: "checked",
+    State.INDETERMINATE: "mixed",
+    State.PRESSED: "pressed",
+    State.SELECTED: "selected",
+    State.EXPANDED: "expanded",
+    State.REQUIRED: "required",
+    State.INVALID_ENTRY: "invalid",
+    State.FOCUSED: "focused",
+}
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a control is: its window, unless in a pop-up, and the panes that can scroll it out of view."""
+
+    window: int | None
+    panes: tuple[ElementId, ...] = ()
+    in_menu: bool = False
+
+
+@dataclass(frozen=True)
+class Control:
+    """`name` is as the snapshot shows it, and `own_name` as the element alone gives it."""
+
+    id: ElementId
+    role: str
+    name: str
+    own_name: str
+    place: Place
+
+
+def role_of(node: Node) -> str | None:
+    """Its ARIA role if it is a control."""
+    role = ARIA_ROLES.get(node.role or 0)
+    if role == "option" and not (node.has(State.SELECTABLE) or node.has(State.FOCUSABLE)):
+        return None  # an item of a plain list
+    if role == "textbox" and not (node.has(State.EDITABLE) or node.has(State.FOCUSABLE) or node.length):
+        return None
+    if node.role == Role.MENU and not node.name:
+        return None  # the box around a menu's items
+    if not role and node.role in (Role.ICON, Role.CANVAS) and node.has(State.SELECTABLE):
+        return "option"
+    return role
+
+
+class Outline:
+    """`ref_for` gives each control its ref."""
+
+    def __init__(self, ref_for: Callable[[Control], int]) -> None:
+        self._ref_for = ref_for
+
+    def lines(self, node: Node, place: Place, said: str = "") -> Iterator[str]:
+        """`said` is text that an ancestor's line has shown already."""
+        role = role_of(node)
+        if role:
+            name = _name(node, role)
+            if name or role not in _CELLS or node.has(State.FOCUSED):
+                ref = self._ref_for(Control(node.id, role, name, node.name, place))
+                yield control_line(ref, role, name, _value(node, role), " ".join(_states(node, role, ref)))
+            if role == "terminal":
+                yield from _text_lines(node.text)
+            said = f"{name} {node.text} {node.choice}"
+        elif (text := _own_text(node)) and text not in said:
+            if node.role in (Role.IMAGE, Role.ICON):
+                yield from [] if said else [f"image: {one_line(text)}"]
+            elif node.role == Role.HEADING:
+                yield f"# {one_line(text)}"
+            else:
+                yield from _text_lines(text)
+            said = text
+        yield from self.inner_lines(node, place, said)
+
+    def inner_lines(self, node: Node, place: Place, said: str = "") -> Iterator[str]:
+        if node.role in _CLIPPING:
+            place = replace(place, panes=(*place.panes, node.id))
+        if node.role in (Role.MENU, Role.POPUP_MENU) or role_of(node) == "combobox":
+            place = replace(place, in_menu=True, panes=())
+        labels = {child.label for child in node.children if role_of(child)} - {""}
+        row: list[str] = []
+        row_y = None
+        for child in node.children:
+            in_row = role_of(child) in _CELLS and child.area is not None
+            if row and not (in_row and child.area and child.area.y == row_y):
+                yield " | ".join(row)
+                row = []
+            if in_row and child.area:
+                row_y = child.area.y
+                # GTK builds a cell of further cells, whose texts its name has gathered.
+                parts = [part for part in child.children if role_of(part) not in _CELLS]
+                whole = child.model_copy(update={"children": parts, "name": _name(child, "cell")})
+                row += self.lines(whole if len(parts) < len(child.children) else child, place)
+            elif role_of(child) or child.children or child.name not in labels:
+                yield from self.lines(child, place, said)
+        if row:
+            yield " | ".join(row)
+
+
+def _own_text(node: Node) -> str:
+    return (node.name or ("" if node.children else node.text)).replace(_EMBEDDED, "").strip()
+
+
+def _text_lines(text: str) -> list[str]:
+    return [line.rstrip() for line in foreign(text).splitlines() if line.strip()]
+
+
+def _name(node: Node, role: str) -> str:
+    if role == "combobox":
+        return node.label or (node.name if node.name != node.choice else "") or node.description
+    if role in ("textbox", "terminal", *_RANGES):
+        return (node.name or node.label or node.placeholder or node.description).strip()
+    if name := (node.name or node.label or node.text.replace(_EMBEDDED, "")).strip():
+        return name
+    inner = (_own_text(each) for each in node.descendants() if each.role not in (Role.IMAGE, Role.ICON))
+    pictured = (each.name for each in node.descendants())
+    return " ".join(filter(None, inner)) or node.description or next(filter(None, pictured), "")
+
+
+def _value(node: Node, role: str) -> str | None:
+    if role == "textbox" and node.role != Role.PASSWORD_TEXT:
+        return node.text.replace(_EMBEDDED, "") or None
+    if role == "combobox":
+        return node.choice or node.text.replace(_EMBEDDED, "") or None
+    return f"{node.current:.10g}" if role in _RANGES and node.current is not None else None
+
+
+def _states(node: Node, role: str, ref: int) -> Iterator[str]:
+    if node.role == Role.PASSWORD_TEXT:
+        yield "password filled" if node.length else "password"
+    elif node.length > SHOWN_VALUE_CHARS:
+        yield f"({node.length:,} characters: computer_snapshot ref={ref} shows more)"
+    if node.current is not None and node.maximum > node.minimum:
+        yield f"range {node.minimum:.10g} to {node.maximum:.10g}"
+    yield from (word for state, word in _STATE_WORDS.items() if node.has(state))
+    if node.has(State.EXPANDABLE) and not node.has(State.EXPANDED) and role != "combobox":
+        yield "collapsed"
+    if not node.enabled:
+        yield "disabled"
+    elif role == "textbox" and (node.has(State.READ_ONLY) or not node.has(State.EDITABLE)):
+        yield "readonly"

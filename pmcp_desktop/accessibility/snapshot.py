@@ -1,0 +1,180 @@
+"""The visible windows as text, and the way from a ref back to a point that can be clicked."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import reduce
+
+from harness.runtime.errors import HarnessError
+from harness.runtime.text import foreign, notice, quoted
+from pmcp_desktop.accessibility.nodes import Answer, ElementId, Node, Role, State
+from pmcp_desktop.accessibility.outline import SHOWN_VALUE_CHARS, Control, Outline, Place
+from pmcp_desktop.accessibility.reader import Reader
+from pmcp_desktop.connection import Connection
+from pmcp_desktop.geometry import Rect
+from pmcp_desktop.ping import caught_up
+from pmcp_desktop.service import Service
+from pmcp_desktop.windows import Window
+
+MAX_REFS = 50_000
+MAX_TEXT_CHARS = 200_000
+_TREE_SECONDS = 8
+# A terminal shows all of its screen; other texts are cut shorter for their line.
+_READ_TEXT_CHARS = 8 * SHOWN_VALUE_CHARS
+# How far decorations and shadows can put a toolkit's idea of a window's edges from the server's, in all.
+_EDGE_SLACK = 120
+# Lists reuse these for other content as they scroll or sort.
+_REUSED = ("cell", "option", "treeitem")
+_CUT = notice("The tree is too large to read whole. For the rest, scroll, or use computer_screenshot.")
+
+
+@dataclass(frozen=True)
+class Located:
+    """A control, and the part of it that its panes show."""
+
+    ref: int
+    control: Control
+    area: Rect
+
+    def __str__(self) -> str:
+        return _mention(self.ref, self.control)
+
+
+class Accessibility:
+    def __init__(self, bus: Service, reader: Reader, x: Connection, refs: Iterator[int]) -> None:
+        self._bus = bus
+        self._reader = reader
+        self._x = x
+        self._new_refs = refs
+        self._ref_by_id: dict[ElementId, int] = {}
+        self._controls: dict[int, Control] = {}
+        self._outline = Outline(self._ref_for)
+
+    async def start(self) -> None:
+        """Have the bus running. On a new one, the old names mean other apps."""
+        if await self._bus.ensure():
+            self._ref_by_id.clear()
+            self._controls.clear()
+            await self._reader.stop()
+
+    async def start_if_possible(self) -> None:
+        """The desktop works without it. A snapshot tries again, and gives the cause."""
+        with suppress(HarnessError):
+            await self.start()
+
+    async def read(self, what: str, **arguments: object) -> Answer:
+        await self.start()
+        return await self._reader.read(what, **arguments)
+
+    async def snapshot(self, windows: Sequence[Window], only: Window | None) -> list[str]:
+        """Open pop-ups, then `windows`, which are all the visible ones."""
+        tops = await self.read("windows")
+        roots = match_windows(windows, tops.nodes)
+        loose = [top for top in tops.nodes if top.id not in roots.values()]
+        popups = [top.id for top in loose if top.role not in (Role.FRAME, Role.DIALOG)]
+        windows = [only] if only else windows
+        ids = [*popups, *(roots[window.number] for window in windows if window.number in roots)]
+        answer = await self.read("trees", roots=ids, seconds=_TREE_SECONDS, text_chars=_READ_TEXT_CHARS)
+        trees = {tree.id: tree for tree in answer.nodes}
+        lines = []
+        for popup in popups:
+            if inner := list(self._outline.inner_lines(trees[popup], Place(None, in_menu=True))):
+                lines += [notice("An open menu or pop-up:"), *inner]
+        for window in windows:
+            states = [word for word in ("focused", "modal") if getattr(window, word)]
+            lines.append(notice(" ".join([str(window), *states])))
+            tree = trees[roots[window.number]] if window.number in roots else None
+            inner = list(self._outline.inner_lines(tree, Place(window.number))) if tree else []
+            lines += inner
+            if (
+                tree.id[0] in answer.silent
+                if tree
+                else tops.silent and not await caught_up(self._x, window, 0.5)
+            ):
+                lines.append(notice("Its app does not answer: it is busy or hung. Try again later."))
+            elif not inner:
+                lines.append(notice("It offers no accessibility tree: use computer_screenshot."))
+        return [*lines, _CUT] if answer.cut else lines
+
+    async def subtree(self, ref: int) -> list[str]:
+        """One control with what is in it, and its whole text."""
+        control = await self._control(ref)
+        answer = await self.read(
+            "trees", roots=[control.id], seconds=_TREE_SECONDS, text_chars=MAX_TEXT_CHARS
+        )
+        (node,) = answer.nodes
+        _require_shown(ref, control, node, answer)
+        if control.role != "textbox" or not node.text:
+            return [*self._outline.lines(node, control.place), *([_CUT] if answer.cut else [])]
+        lines = [f"{_mention(ref, control)} holds:", *foreign(node.text).split("\n")]
+        if node.length > MAX_TEXT_CHARS:
+            lines.append(
+                notice(f"Only {MAX_TEXT_CHARS:,} of its {node.length:,} characters can be read here.")
+            )
+        return lines
+
+    async def locate(self, ref: int) -> Located:
+        """Where a control is now. Raises if it has gone, or is hidden or disabled."""
+        control = await self._control(ref)
+        answer = await self.read("elements", elements=[control.id, *control.place.panes])
+        node = answer.nodes[0]
+        _require_shown(ref, control, node, answer)
+        mention = _mention(ref, control)
+        if control.role in _REUSED and control.own_name and node.name != control.own_name:
+            raise HarnessError(f"{mention} now shows {quoted(node.name)}. Take a new computer_snapshot.")
+        if not node.enabled:
+            raise HarnessError(f"{mention} is disabled, so it was not clicked.")
+        panes = [pane.area for pane in answer.nodes[1:] if pane.area]
+        area = reduce(lambda shown, pane: shown and shown.overlap(pane), panes, node.area)
+        if not area or area.width <= 0 or area.height <= 0:
+            raise HarnessError(f"{mention} is out of view. Scroll to it, or use computer_screenshot.")
+        return Located(ref, control, area)
+
+    async def _control(self, ref: int) -> Control:
+        await self.start()
+        if ref not in self._controls:
+            raise HarnessError(f"There is no ref {ref} on this desktop. Take a new computer_snapshot.")
+        return self._controls[ref]
+
+    def _ref_for(self, control: Control) -> int:
+        ref = self._ref_by_id.get(control.id)
+        old = self._controls.get(ref or 0)
+        if not ref or not old or (control.role in _REUSED and old.own_name not in ("", control.own_name)):
+            self._controls.pop(ref or 0, None)
+            ref = self._ref_by_id[control.id] = next(self._new_refs)
+        self._controls[ref] = control
+        if len(self._controls) > MAX_REFS:
+            del self._ref_by_id[self._controls.pop(next(iter(self._controls))).id]
+        return ref
+
+
+def match_windows(windows: Sequence[Window], tops: Sequence[Node]) -> dict[int, ElementId]:
+    """The tree of each window that has one, by place and title: the bus cannot see the apps' process ids."""
+    pairs = []
+    for window in windows:
+        for top in tops:
+            if area := top.area:
+                own = window.area
+                edges = (area.x - own.x, area.y - own.y, area.right - own.right, area.bottom - own.bottom)
+                distance = sum(map(abs, edges))
+                if top.name == window.title or distance <= _EDGE_SLACK:
+                    pairs.append((top.name != window.title, distance, window.number, top.id))
+    matched: dict[int, ElementId] = {}
+    for _, _, number, element in sorted(pairs):
+        if number not in matched and element not in matched.values():
+            matched[number] = element
+    return matched
+
+
+def _mention(ref: int, control: Control) -> str:
+    return f"[{ref}] {control.role} {quoted(control.name)}"
+
+
+def _require_shown(ref: int, control: Control, node: Node, answer: Answer) -> None:
+    mention = _mention(ref, control)
+    if node.id[0] in answer.silent:
+        raise HarnessError(f"The app of {mention} does not answer: it is busy or hung. Try again later.")
+    if node.has(State.DEFUNCT):
+        raise HarnessError(f"{mention} is stale: it no longer exists. Take a new computer_snapshot.")
+    if not node.has(State.SHOWING):
+        raise HarnessError(f"{mention} is hidden or out of view now. Take a new computer_snapshot.")

@@ -1,0 +1,81 @@
+"""Tools that give text: the windows' structure, and the clipboard."""
+
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
+from harness.runtime.errors import HarnessError
+from harness.runtime.reply import Reply, matching_lines, page_of, split_pages
+from harness.runtime.text import foreign, quoted
+from harness.runtime.tool import Arguments, tool
+from pmcp_desktop.session import DesktopSession
+from pmcp_desktop.tools.arguments import Ref, Whole
+from pmcp_desktop.tools.outcome import NO_WINDOWS
+
+MAX_CLIPBOARD_CHARS = 1_000_000
+
+
+class Snapshot(Arguments):
+    page: Whole = Field(default=1, ge=1)
+    find: str | None = Field(default=None, max_length=200, description="Keep the lines with this text")
+    ref: Ref | None = Field(default=None, description="Only this control, with its whole text")
+    window: Whole | None = Field(default=None, description="Only this window")
+
+    def call(self) -> str:
+        """This call as the agent would write it, but for its page."""
+        given = {"find": self.find and quoted(self.find), "ref": self.ref, "window": self.window}
+        return " ".join(["computer_snapshot", *(f"{key}={value}" for key, value in given.items() if value)])
+
+
+@tool(read_only=True)
+async def computer_snapshot(session: DesktopSession, args: Snapshot) -> Reply:
+    """Read the visible windows as text: controls with their values, states and [ref]s for computer_click."""
+    async with session.looking() as desktop:
+        call, pages = session.snapshot_pages
+        # Later pages continue the first, even if the windows have changed since.
+        if args.page == 1 or call != args.call():
+            if args.ref is not None:
+                lines = await desktop.accessibility.subtree(args.ref)
+            else:
+                windows = [window for window in await desktop.windows.listed() if window.visible]
+                only = None if args.window is None else await desktop.windows.numbered(args.window)
+                if only and not only.visible:
+                    raise HarnessError(f"{only} is hidden. Show it with computer_window focus.")
+                lines = await desktop.accessibility.snapshot(windows, only) or [NO_WINDOWS]
+            if args.find:
+                lines = matching_lines(lines, args.find) or [f"No line holds {quoted(args.find)}."]
+            pages = split_pages(lines)
+            session.snapshot_pages = args.call(), pages
+        return Reply(page_of(pages, args.page, args.call()))
+
+
+class Clipboard(Arguments):
+    text: str | None = Field(default=None, description="Sets it; leave out to read")
+    page: Whole = Field(default=1, ge=1)
+
+    @field_validator("text")
+    @classmethod
+    def _within_limit(cls, text: str | None) -> str | None:
+        if text and len(text) > MAX_CLIPBOARD_CHARS:
+            raise ValueError(f"has {len(text):,} characters, and the limit is {MAX_CLIPBOARD_CHARS:,}")
+        return text
+
+    @model_validator(mode="after")
+    def _reads_or_sets(self) -> Self:
+        if self.text is not None and self.page != 1:
+            raise ValueError("page is for reading: give it without text")
+        return self
+
+
+@tool(read_only=False)
+async def computer_clipboard(session: DesktopSession, args: Clipboard) -> Reply:
+    """Read or set the clipboard's text."""
+    async with session.acting() as desktop:
+        if args.text is not None:
+            await desktop.clipboard.set(args.text)
+            return Reply(f"The clipboard now holds {len(args.text):,} characters.")
+        text = await desktop.clipboard.get()
+        if not text:
+            return Reply("The clipboard holds no text.")
+        page = page_of(split_pages(foreign(text).split("\n")), args.page, "computer_clipboard")
+        return Reply(f"The clipboard holds {len(text):,} characters:\n{page}")
