@@ -1,11 +1,9 @@
 """Approved apps, each in a sandbox with just what its entry grants."""
 
-import glob
-import os
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import anyio
 import psutil
@@ -16,36 +14,14 @@ from harness.policy import LaunchEntry
 from harness.runtime.display import XDisplay
 from harness.runtime.errors import HarnessError
 from harness.runtime.process import Child
-from harness.runtime.sandbox import HOME, Confined, Mount, Sandbox, confine, setup_failure
+from harness.runtime.sandbox import Confined, confine, setup_failure
 from harness.runtime.tasks import Held, hold, task_group
-from harness.runtime.text import one_line, quoted
-from pmcp_desktop.connection import Connection
+from harness.runtime.text import quoted
+from pmcp_desktop.app_sandbox import app_command, app_sandbox
 from pmcp_desktop.windows import Window, Windows
 
 MAX_APPS = 16
 WINDOW_SECONDS = 20
-# Defaults that packages keep outside /usr, and without which their programs misbehave.
-_SETTINGS = (
-    *(
-        "/etc/X11/app-defaults",
-        "/etc/xdg/menus",
-        "/etc/gtk-2.0",
-        "/etc/terminfo",
-        "/etc/inputrc",
-        "/etc/nanorc",
-    ),
-    *("/etc/vim", "/etc/emacs", "/etc/gimp", "/etc/libreoffice", "/var/lib/libreoffice", "/etc/papersize"),
-    *("/etc/chromium.d", "/etc/firefox-esr", "/etc/java-*", "/etc/python3*", "/etc/tcltk"),
-)
-# Nobody watches an animation here, and an action would have to wait for its end.
-_GTK_SETTINGS = b"[Settings]\ngtk-enable-animations=false\ngtk-cursor-blink=false\n"
-_FILES = {f"/etc/gtk-{version}/settings.ini": _GTK_SETTINGS for version in ("3.0", "4.0")}
-_ENVIRONMENT = {
-    # There is no session bus. Without these, toolkits try to start one, and wait for it.
-    "DBUS_SESSION_BUS_ADDRESS": "disabled:",
-    "GSETTINGS_BACKEND": "memory",
-    "XDG_RUNTIME_DIR": HOME,
-}
 
 
 def approved_names(approval: Approval) -> str:
@@ -102,13 +78,11 @@ class Apps:
         self,
         tasks: TaskGroup,
         display: XDisplay,
-        x: Connection,
         windows: Windows,
         tell: Callable[[str], None],
     ) -> None:
         self._tasks = tasks
         self._display = display
-        self._x = x
         self._windows = windows
         self._tell = tell
         self.running: list[App] = []
@@ -123,8 +97,10 @@ class Apps:
                 f"{MAX_APPS} apps run already, which is the limit. Close one with computer_window."
             )
         known = {window.number for window in await self._windows.listed()}
-        sandbox = self._display.grant(_sandbox(entry))
-        app = App(entry, await hold(self._tasks, confine(f"The app {entry.name}", entry.argv, sandbox)))
+        sandbox = self._display.grant(app_sandbox(entry))
+        app = App(
+            entry, await hold(self._tasks, confine(f"The app {entry.name}", app_command(entry), sandbox))
+        )
         self.running.append(app)
 
         async def stop_waiting_at_its_end(waiting: anyio.CancelScope) -> None:
@@ -172,31 +148,12 @@ class Apps:
             for window in await self._windows.listed():
                 if window.visible and window.number not in known and (not window.pid or app.owns(window)):
                     return
-            await self._x.until(lambda: self._windows.changed, WINDOW_SECONDS)
-
-
-def _sandbox(entry: LaunchEntry) -> Sandbox:
-    for folder in entry.write:
-        with suppress(OSError):  # told just below
-            os.makedirs(folder, exist_ok=True)
-    if missing := [folder for folder in (*entry.read, *entry.write) if not os.path.exists(folder)]:
-        raise HarnessError(
-            f"The app {entry.name} needs {one_line(missing[0])}, which does not exist. Make it."
-        )
-    folders: Sequence[str] = list(dict.fromkeys((*entry.write, *entry.read)))
-    return Sandbox(
-        mounts=[Mount(Path(folder), writable=folder in entry.write, as_owner=True) for folder in folders],
-        files=_FILES,
-        settings=[path for pattern in _SETTINGS for path in glob.glob(pattern)],
-        env=_ENVIRONMENT,
-        network=entry.network,
-        workdir=next(filter(os.path.isdir, folders), HOME),
-    )
+            await self._windows.wait_for_change()
 
 
 def _early_end(app: App) -> HarnessError:
     child = app.child
-    if "bwrap: execvp" in child.output():
+    if re.search(r"bwrap: execvp|dbus-run-session: failed to exec", child.output()):
         return HarnessError(
             f"The app {app.entry.name} could not be started: {quoted(app.entry.argv[0])} is not installed, "
             "or is not a program. Install it; a program outside /usr also needs its folder in the entry's "

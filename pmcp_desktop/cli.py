@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 GeometryFlag = Annotated[
     str, typer.Option("--geometry", metavar="WxHxD", help="The size of the new display.")
 ]
+OpenglFlag = Annotated[bool, typer.Option("--opengl", help="Offer OpenGL, drawn in software, to apps.")]
 
 
 def serve(
@@ -37,6 +38,7 @@ def serve(
     memory_max: MemoryMaxFlag = "512M",
     no_scope: NoScopeFlag = False,
     geometry: GeometryFlag = DEFAULT_GEOMETRY,
+    opengl: OpenglFlag = False,
     display: DisplayFlag = None,
     xauthority: XauthorityFlag = None,
     workspace: WorkspaceFlag = None,
@@ -52,7 +54,7 @@ def serve(
         instructions=INSTRUCTIONS,
         tools=TOOLS,
         operator_module="pmcp_desktop.operator",
-        open_session=lambda settings: open_session(settings, _source(geometry, display, xauthority)),
+        open_session=lambda settings: open_session(settings, _source(display, xauthority, geometry, opengl)),
     )
     run_server(spec, ServeFlags(approved, config, memory_max, no_scope, workspace))
 
@@ -74,7 +76,7 @@ def permissions(
 
     settings = Settings(load_config(config), config_path(config), approved, state_folder())
     with redirect_stdout(sys.stderr):  # python-xlib prints its warnings
-        abilities = anyio.run(try_new_desktop, settings, _source(DEFAULT_GEOMETRY, display, xauthority))
+        abilities = anyio.run(try_new_desktop, settings, _source(display, xauthority))
     print(
         json.dumps([vars(each) for each in abilities], indent=2)
         if as_json
@@ -83,10 +85,12 @@ def permissions(
     raise typer.Exit(0 if all(ability.works for ability in abilities) else 1)
 
 
-def _source(geometry: str, display: str | None, xauthority: Path | None) -> "Geometry | XDisplay":
+def _source(
+    display: str | None, xauthority: Path | None, geometry: str = DEFAULT_GEOMETRY, opengl: bool = False
+) -> "Geometry | XDisplay":
     from harness.runtime.display import given_display
 
-    size = Geometry.parse(geometry)
+    size = Geometry.parse(geometry, opengl)
     if display is None and xauthority:
         raise BadInput("--xauthority is for an X server that is already there. Name that with --display.")
     return size if display is None else given_display(display, xauthority)

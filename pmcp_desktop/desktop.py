@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import anyio
+from Xlib import Xatom
 
-from harness.runtime.display import SCRATCH_KIND, XDisplay, announce
+from harness.runtime.display import BUS_ADDRESS, SCRATCH_KIND, XDisplay, announce
 from harness.runtime.process import Child
 from harness.runtime.scratch import scratch_folder
 from harness.runtime.settings import Settings
@@ -73,7 +74,7 @@ async def open_desktop(
         else:
             display, xvfb = source, None
         x = await stack.enter_async_context(connect(display, folder))
-        await x.run(_prepare, x)
+        await x.run(_prepare, x, xvfb is not None)
         windows = Windows(x, numbers.windows)
         stack.enter_context(x.listening(windows.notice))
         clipboard = await stack.enter_async_context(serve_clipboard(x))
@@ -104,15 +105,17 @@ async def open_desktop(
             pointer=pointer,
             clipboard=clipboard,
             accessibility=accessibility,
-            apps=Apps(tasks, display, x, windows, tell),
+            apps=Apps(tasks, display, windows, tell),
         )
 
 
-def _prepare(x: Connection) -> None:
+def _prepare(x: Connection, ours: bool) -> None:
     # An extension refuses requests until its version has been agreed.
     for extension in ("DAMAGE", "XFIXES"):
         if x.display.has_extension(extension):
             getattr(x.display, f"{extension.lower()}_query_version")()
     for root in x.roots:
         root.change_attributes(event_mask=ROOT_EVENTS)
+    if ours:  # Qt 5 looks for the accessibility bus only here. Another's display has a bus of its own.
+        x.roots[0].change_property(x.atom("AT_SPI_BUS"), Xatom.STRING, 8, BUS_ADDRESS.encode())
     x.display.sync()

@@ -50,17 +50,18 @@ class Rect(NamedTuple):
 
 @dataclass(frozen=True)
 class Geometry:
-    """The value of `--geometry`."""
+    """The values of `--geometry` and `--opengl`."""
 
     width: int
     height: int
     depth: int
+    opengl: bool = False
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str, opengl: bool = False) -> Self:
         match = re.fullmatch(r"([0-9]{1,5})x([0-9]{1,5})(?:x([0-9]{1,2}))?", text.strip().lower())
         if match:
-            geometry = cls(int(match[1]), int(match[2]), int(match[3] or 24))
+            geometry = cls(int(match[1]), int(match[2]), int(match[3] or 24), opengl)
             if geometry.width in SIDES and geometry.height in SIDES and geometry.depth in DEPTHS:
                 return geometry
         raise BadInput(

@@ -18,6 +18,8 @@ from pmcp_desktop.xkb import Locks, Xkb
 READ_SECONDS = 10
 # After a failure or a cancellation, for the keys that were sent before it.
 _LAST_READ_SECONDS = 2
+# Forms check their fields once typing pauses. GTK's file dialog ignores Enter for the first 0.15 s.
+_REST_SECONDS = 0.2
 
 
 @dataclass
@@ -36,13 +38,19 @@ class Keyboard:
         self._x = x
         self._windows = windows
         self._xkb: Xkb | None = None
+        self._rested_at = 0.0
 
     async def type(self, text: str) -> list[Window]:
         """Type `text`, which is `keymap.typeable`. Returns the windows that had the focus meanwhile."""
         readers: dict[int, Window] = {}
         sent = 0
+        line, enter, more = text.partition("\n")
+        # The Enter after a single line submits it.
+        parts = [line, enter] if enter and not more else [text]
         async with self._loan(plain=True, repeat=False) as loan:
-            for batch in list(loan.keymap.batches(text)):
+            for batch in [batch for part in parts for batch in loan.keymap.batches(part)]:
+                if len(parts) > 1 and sent == len(line):
+                    await self.rest()
                 window = await self._windows.focused()
                 so_far = (
                     f"Only {sent:,} of {len(text):,} characters were sent" if sent else "Nothing was typed"
@@ -61,7 +69,15 @@ class Keyboard:
                         f"sent. The last {len(batch.strokes)} may arrive late or wrong: look first."
                     )
                 loan.reader = None
+                self._rested_at = anyio.current_time() + _REST_SECONDS
         return list(readers.values())
+
+    async def rest(self) -> None:
+        """Give the app time to act on text that was just typed, before it is submitted."""
+        if anyio.current_time() < self._rested_at:
+            await anyio.sleep_until(self._rested_at)
+            if window := await self._windows.focused():
+                await caught_up(self._x, window, _LAST_READ_SECONDS)
 
     async def press(self, chord: Chord, seconds: float = 0) -> None:
         """Press `chord`. Held for `seconds`, it repeats as a real key does."""

@@ -10,12 +10,14 @@ from pmcp_desktop.connection import Connection
 from pmcp_desktop.damage import watch_damage
 from pmcp_desktop.geometry import Rect
 from pmcp_desktop.ping import caught_up
-from pmcp_desktop.windows import Windows
+from pmcp_desktop.windows import Window, Windows
 
 QUIET_SECONDS = 0.1
 # What is still being redrawn in one place after this long is a video, a spinner or running output.
 ANIMATION_SECONDS = 0.35
 MOST_SECONDS = 2.0
+# GTK shows a button as pressed for 0.25 s before it acts on a key. Its file dialog then does so once more.
+CLICK_SECONDS, ENTER_SECONDS = 0.35, 0.65
 _TICK_SECONDS = 0.02
 _CELL = 64
 _CARET_WIDTH, _CARET_HEIGHT = 3, 64
@@ -43,6 +45,14 @@ class Activity:
             animated += len(times) > 3 and now - times[0] > ANIMATION_SECONDS
         self.animated |= animated > 0
         return animated < len(cells)
+
+
+async def wait_for_dialog(windows: Windows, window: Window | None, seconds: float) -> None:
+    """If `window` is a dialog that may just have been confirmed, give it `seconds` to lose the focus."""
+    if window and window.dialog:
+        with anyio.move_on_after(seconds):
+            while (focused := await windows.focused()) and focused.number == window.number:
+                await windows.wait_for_change()
 
 
 async def settle(x: Connection, windows: Windows) -> str | None:

@@ -1,5 +1,6 @@
 """The windows on the desktop: what they are, what became of them, and how they are changed."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -40,6 +41,7 @@ class Window:
     visible: bool
     focused: bool
     maximized: bool
+    dialog: bool
     modal: bool
     takes_ping: bool
     takes_close: bool
@@ -97,6 +99,10 @@ class Windows:
     async def latest(self) -> list[Window]:
         """The same, without asking the server if no event has told of a change."""
         return await self.listed() if self.changed else self._listed
+
+    async def wait_for_change(self) -> None:
+        """Until an event tells that the latest list may be out of date."""
+        await self._x.until(lambda: self.changed, math.inf)
 
     async def focused(self) -> Window | None:
         return next((window for window in await self.listed() if window.focused), None)
@@ -229,6 +235,7 @@ class Windows:
             visible=window.get_attributes().map_state == X.IsViewable,
             focused=frame == focus,
             maximized=all(atom(state) in states for state in _MAXIMIZED),
+            dialog=atom("_NET_WM_WINDOW_TYPE_DIALOG") in self._words(window, "_NET_WM_WINDOW_TYPE"),
             modal=atom("_NET_WM_STATE_MODAL") in states,
             takes_ping=atom("_NET_WM_PING") in protocols,
             takes_close=atom("WM_DELETE_WINDOW") in protocols,

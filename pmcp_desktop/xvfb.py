@@ -49,8 +49,10 @@ class _Xvfb(xvfbwrapper.Xvfb):  # type: ignore[misc]
 @asynccontextmanager
 async def run_xvfb(geometry: Geometry, folder: Path, state: Path) -> AsyncIterator[tuple[XDisplay, Child]]:
     """`folder` is a scratch folder of `state`."""
+    # GLX loads a compiler into Xvfb and into each GTK app, which costs tens of megabytes in each.
+    options = _OPTIONS if geometry.opengl else (*_OPTIONS, "-extension", "GLX")
     try:
-        wrapper = _Xvfb(geometry.width, geometry.height, geometry.depth, folder, extra_args=_OPTIONS)
+        wrapper = _Xvfb(geometry.width, geometry.height, geometry.depth, folder, extra_args=options)
     except FileNotFoundError:
         raise HarnessError("Xvfb is not installed. `pmcp-desktop setup --plan` prints the step.") from None
     with ExitStack() as cleanup:

@@ -31,6 +31,7 @@ class Place:
     window: int | None
     panes: tuple[ElementId, ...] = ()
     in_menu: bool = False
+    in_page: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Outline:
         role = role_of(node)
         if role:
             name = _name(node, role)
-            if name or role not in _CELLS or node.has(State.FOCUSED):
+            if name or _matters_unnamed(node, role):
                 ref = self._ref_for(Control(node.id, role, name, node.name, place))
                 yield control_line(ref, role, name, _value(node, role), " ".join(_states(node, role, ref)))
             if role == "terminal":
@@ -83,17 +84,19 @@ class Outline:
             else:
                 yield from _text_lines(text)
             said = text
-        yield from self.inner_lines(node, place, said)
+        indent = "  " if role == "menuitem" else ""
+        yield from (indent + line for line in self.inner_lines(node, place, said))
 
     def inner_lines(self, node: Node, place: Place, said: str = "") -> Iterator[str]:
         if node.role in _CLIPPING:
-            place = replace(place, panes=(*place.panes, node.id))
+            in_page = place.in_page or node.role == Role.DOCUMENT_WEB
+            place = replace(place, panes=(*place.panes, node.id), in_page=in_page)
         if node.role in (Role.MENU, Role.POPUP_MENU) or role_of(node) == "combobox":
             place = replace(place, in_menu=True, panes=())
         labels = {child.label for child in node.children if role_of(child)} - {""}
         row: list[str] = []
         row_y = None
-        for child in node.children:
+        for child in node.children if place.in_page else _in_reading_order(node.children):
             in_row = role_of(child) in _CELLS and child.area is not None
             if row and not (in_row and child.area and child.area.y == row_y):
                 yield " | ".join(row)
@@ -108,6 +111,25 @@ class Outline:
                 yield from self.lines(child, place, said)
         if row:
             yield " | ".join(row)
+
+
+def _in_reading_order(nodes: list[Node]) -> list[Node]:
+    """Row by row. Toolkits list widgets in the order in which they were made."""
+    placed = sorted(((node.area, node) for node in nodes if node.area), key=lambda pair: pair[0].y)
+    ranks: dict[ElementId, tuple[int, int]] = {}
+    row, row_end = 0, 0
+    for area, node in placed:
+        if not row or area.y >= row_end:
+            row, row_end = row + 1, area.bottom
+        row_end = min(row_end, area.y + max(1, area.height * 3 // 4))
+        ranks[node.id] = row, area.x
+    return sorted(nodes, key=lambda node: ranks.get(node.id, (row + 1, 0)))
+
+
+def _matters_unnamed(node: Node, role: str) -> bool:
+    if role == "scrollbar":
+        return node.maximum > node.minimum
+    return node.has(State.FOCUSED) or role not in (*_CELLS, "tab")
 
 
 def _own_text(node: Node) -> str:

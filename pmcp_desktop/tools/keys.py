@@ -7,6 +7,7 @@ from harness.runtime.reply import Reply
 from harness.runtime.tool import DEFAULT_DEADLINE_SECONDS, tool
 from pmcp_desktop.keymap import typeable
 from pmcp_desktop.session import DesktopSession
+from pmcp_desktop.settle import ENTER_SECONDS, wait_for_dialog
 from pmcp_desktop.tools.arguments import Action, Seconds
 from pmcp_desktop.tools.outcome import outcome
 
@@ -38,9 +39,10 @@ async def computer_type(session: DesktopSession, args: Type) -> Reply:
     async with session.acting(needs="focus") as desktop:
         readers = await desktop.keyboard.type(text)
         into = f" into {', then '.join(map(str, readers[:5]))}" if readers else ""
-        return await outcome(
-            session, desktop, args, f"Typed {len(text):,} character{'s' * (len(text) != 1)}{into}."
-        )
+        if text.endswith("\n"):
+            await wait_for_dialog(desktop.windows, readers[-1], ENTER_SECONDS)
+        done = f"Typed {len(text):,} character{'s' * (len(text) != 1)}{into}."
+        return await outcome(session, desktop, args, done)
 
 
 class Key(Action):
@@ -56,8 +58,11 @@ async def computer_key(session: DesktopSession, args: Key) -> Reply:
     """Press a key or a combination: enter, f5, ctrl+c."""
     chord = parse_chord(args.key)
     async with session.acting(needs="focus") as desktop:
+        await desktop.keyboard.rest()
         window = await desktop.windows.focused()
         await desktop.keyboard.press(chord, args.hold)
+        if chord.key in ("Enter", " ") or "alt" in chord.modifiers:
+            await wait_for_dialog(desktop.windows, window, ENTER_SECONDS)
         done = f"Held {chord} for {args.hold:g} s" if args.hold else f"Pressed {chord}"
         where = f" in {window}." if window else ", though no window has the focus."
         return await outcome(session, desktop, args, done + where)

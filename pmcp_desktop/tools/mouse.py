@@ -14,6 +14,7 @@ from pmcp_desktop.geometry import Point
 from pmcp_desktop.pointer import Button
 from pmcp_desktop.reach import reach
 from pmcp_desktop.session import DesktopSession
+from pmcp_desktop.settle import CLICK_SECONDS, wait_for_dialog
 from pmcp_desktop.tools.arguments import AimedAction, Ref, Whole, both_or_neither
 from pmcp_desktop.tools.outcome import outcome
 
@@ -63,9 +64,12 @@ async def computer_click(session: DesktopSession, args: Click) -> Reply:
     """Click at x and y, or on a ref from computer_snapshot."""
     async with session.acting(needs="screen") as desktop:
         _require_free(desktop, args.button)
+        await desktop.keyboard.rest()
+        window = await desktop.windows.focused()
         target = await (_go(session, desktop, args) if args.ref is None else reach(desktop, args.ref))
         async with desktop.keyboard.holding(args.modifiers):
             await desktop.pointer.click(args.button, args.count)
+        await wait_for_dialog(desktop.windows, window, CLICK_SECONDS * min(args.count, 2))
         verb = ("Clicked", "Double-clicked", "Triple-clicked")[args.count - 1]
         how = [*args.modifiers, *([] if args.button == "left" else [f"the {args.button} button"])]
         return await outcome(

@@ -22,6 +22,7 @@ def record(kind, event):
 def save(_event):
     with open("typed.tmp", "w", encoding="utf-8") as file:
         file.write(text.get("1.0", "end-1c"))
+    text.delete("1.0", "end")
     os.replace("typed.tmp", "typed.txt")
 
 

@@ -1,0 +1,42 @@
+"""An editor in each toolkit, and how to learn from the app itself what it received."""
+
+import anyio
+
+from tests.pmcp_desktop.support import APPS, on_display
+from tests.support.processes import eventually
+
+CHROMIUM = ["chromium", "--no-first-run", "--disable-gpu", "--force-renderer-accessibility"]
+EDITORS = {
+    "xterm": ["xterm", "-e", "sh", "-c", "stty -icanon; exec cat > terminal.txt"],
+    "gtk": ["mousepad"],
+    "qt": ["featherpad"],
+    "tk": APPS["recorder"],
+    "chromium": [*CHROMIUM, "../apps/typing.html"],
+}
+
+
+async def open_editor(agent, project, toolkit):
+    await agent.do("computer_open_app", name=toolkit)
+    if toolkit == "xterm":
+        await eventually((project.out / "terminal.txt").exists, "the terminal's program")
+    with anyio.fail_after(30):
+        while toolkit == "chromium" and 'textbox "Text" focused' not in await agent.do("computer_snapshot"):
+            await anyio.sleep(0.1)
+
+
+async def take_text(agent, project, toolkit, display=None):
+    """What the editor holds. It is empty afterwards."""
+    if toolkit == "xterm":
+        await agent.do("computer_type", text="#end#")
+        file = project.out / "terminal.txt"
+        await eventually(lambda: file.read_bytes().endswith(b"#end#"), "the end of the terminal's input")
+        return file.read_text().split("#end#")[-2]
+    if toolkit == "tk":
+        file = project.out / "typed.txt"
+        file.unlink(missing_ok=True)
+        await agent.do("computer_key", key="ctrl+s")
+        await eventually(file.exists, "the recorder's text")
+        return file.read_text()
+    for key in ("ctrl+a", "ctrl+x"):
+        await agent.do("computer_key", key=key)
+    return on_display(display or project.display, "xclip", "-out", "-selection", "clipboard")
