@@ -1,4 +1,4 @@
-"""What the three programs share: `--version`, common flags, and errors without a traceback."""
+"""What the three programs share: `--version`, common flags, `doctor`, and errors without a traceback."""
 
 import sys
 from pathlib import Path
@@ -26,6 +26,8 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def new_program(name: str, summary: str) -> typer.Typer:
+    from harness.cli.doctor import add_doctor  # here, as it uses the flags above
+
     app = typer.Typer(
         name=name, help=summary, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
     )
@@ -45,6 +47,7 @@ def new_program(name: str, summary: str) -> typer.Typer:
     ) -> None:
         pass
 
+    add_doctor(app, name)
     return app
 
 

@@ -36,7 +36,11 @@ _ACCOUNTS = {
 
 
 class SandboxError(HarnessError):
-    """The sandbox itself could not be set up."""
+    """The sandbox itself could not be set up. `detail` is what went wrong, without the advice."""
+
+    def __init__(self, detail: str, advice: str) -> None:
+        super().__init__(f"The sandbox could not be set up: {detail} {advice}")
+        self.detail = detail
 
 
 @dataclass(frozen=True)
@@ -98,8 +102,8 @@ class Confined:
 
 def setup_failure(child: Child) -> SandboxError:
     return SandboxError(
-        f"The sandbox could not be set up: {child.ending()}.{child.last_words()} The usual cause is a host "
-        "that forbids user namespaces. `harness doctor` gives the fix for this host."
+        f"{child.ending()}.{child.last_words()}",
+        "The usual cause is a host that forbids user namespaces. `harness doctor` gives the fix.",
     )
 
 
@@ -114,7 +118,7 @@ async def confine(
     """Run `argv` in `sandbox` for the length of the block. `fds` is as for `spawn`."""
     bwrap = shutil.which("bwrap", path=os.environ.get("PATH", SYSTEM_PATH))
     if not bwrap:
-        raise SandboxError("bubblewrap (bwrap) is not installed. `harness setup --plan` prints the step.")
+        raise SandboxError("bubblewrap (bwrap) is not installed.", "`harness setup --plan` prints the step.")
     passed = dict(fds or {})
     with ExitStack() as descriptors:
 

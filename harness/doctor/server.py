@@ -1,0 +1,46 @@
+"""The checks that both servers share, followed by one server's own."""
+
+import sys
+import tempfile
+from collections.abc import Awaitable, Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import anyio
+
+from harness.config import Config, config_path, load_config
+from harness.doctor.exam import Exam
+from harness.doctor.files import check_project, check_state_folder
+from harness.doctor.fonts import check_fonts
+from harness.doctor.namespaces import check_sandbox
+from harness.doctor.rows import Fix, Row
+from harness.doctor.scopes import check_scope
+from harness.runtime.errors import BadFile
+
+
+def examine_server(
+    section: str, own_checks: Callable[[Exam], Awaitable[None]], given: Path | None
+) -> list[Row]:
+    """`section` is the server's table in control.toml, and `given` the value of --config."""
+    path = config_path(given)
+    try:
+        config = load_config(given)
+        found = f"{path} is valid." if path.exists() else f"There is no {path}, so the defaults apply."
+        config_row = Row("control.toml", "ok", found)
+    except (BadFile, OSError) as error:
+        config, config_row = Config(), Row("control.toml", "fail", str(error), Fix(f"Correct {path}."))
+
+    async def try_things(exam: Exam) -> None:
+        await exam.attempt(["sandbox"], lambda: check_sandbox(exam))
+        await check_fonts(exam)
+        if getattr(config, section).enabled:
+            await own_checks(exam)
+        else:
+            exam.add(Row(section, "ok", f"Not tried: {section}.enabled is false in {path}."))
+
+    # python-xlib prints its warnings.
+    with tempfile.TemporaryDirectory(prefix="pmcp-doctor-") as folder, redirect_stdout(sys.stderr):
+        exam = Exam(config, path, Path(folder))
+        exam.add(config_row, check_state_folder(), *check_project(Path.cwd()), *check_scope())
+        anyio.run(try_things, exam)
+    return exam.rows
