@@ -36,6 +36,8 @@ class Target:
     port: int
     addresses: Sequence[Address] | None = None
     origin: str | None = None
+    judged_by: Rules | None = None
+    private: bool = False
 
 
 class Stopped(Exception):
@@ -71,7 +73,7 @@ class Egress:
         self._open.pop(client.id, None)
 
     def is_private(self, client: Client) -> bool:
-        return self._verdict(self._open[client.id]).private
+        return self._open[client.id].private
 
     def admits(self, client: Client, head: bytes) -> bool:
         """Judge the first request to a private host, since CDP cannot stop a page's WebSocket."""
@@ -127,7 +129,8 @@ class Egress:
             self._note("failed", target, "cancelled")
             raise
         try:
-            self._require(self._verdict(target))  # the rules may have changed meanwhile
+            if target.judged_by is not self._rules:
+                self._require(self._verdict(target))
             self._log_allowed(target, connection)
         except BaseException:
             connection.close()
@@ -147,6 +150,7 @@ class Egress:
     def _verdict(self, target: Target) -> Verdict:
         own = network.own_addresses()
         verdict = judge(target.host, target.addresses or (), target.port, self._rules, own)
+        target.judged_by, target.private = self._rules, verdict.private
         if verdict.private and target.origin is not None and not self._rules.approves_origin(target.origin):
             return Verdict("origin")
         return verdict

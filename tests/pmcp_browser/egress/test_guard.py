@@ -162,6 +162,21 @@ async def test_new_rules_drop_what_they_forbid_and_nothing_else(bench):
     assert ("dropped", "dev.test", "private") in bench.audit()
 
 
+async def test_a_revocation_during_a_dial_stops_that_connection_too(bench, lab):
+    # Silent addresses, which the resolver sorts first as the nearest. Each has its head start.
+    lab.dns["dev.test"] = [*(f"10.77.0.{last}" for last in range(2, 8)), STAGING]
+    async with bench.running(DEV) as guard, anyio.create_task_group() as tasks:
+
+        async def revoke():
+            await eventually(lambda: lab.lookups, "the look-up")
+            await anyio.sleep(0.2)
+            await guard.update(Rules())
+
+        tasks.start_soon(revoke)
+        assert await bench.get("dev.test", 5173) == "private"
+    assert bench.dev.requests == []
+
+
 async def test_only_an_approved_page_opens_a_websocket_to_an_approved_host(bench):
     async with bench.running(DEV) as guard:
         for origin in ("http://shop.test", "http://dev.test", "null", "http://[", None):
