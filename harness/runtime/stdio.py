@@ -7,7 +7,7 @@ import os
 import re
 import signal
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any, cast
@@ -15,6 +15,7 @@ from typing import Any, cast
 import anyio
 import mcp_types as types
 from anyio.streams.memory import MemoryObjectSendStream
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
@@ -48,16 +49,36 @@ def to_result(reply: Reply) -> types.CallToolResult:
     return types.CallToolResult(content=content, is_error=reply.is_error)
 
 
-def mcp_server(name: str, instructions: str, toolbox: Toolbox[Any]) -> Server[Any]:
-    async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[describe(tool) for tool in toolbox.listed()])
+def tool_server(
+    name: str,
+    instructions: str,
+    list_tools: Callable[[ServerRequestContext[Any]], Awaitable[list[types.Tool]]],
+    call: Callable[[ServerRequestContext[Any], str, Mapping[str, Any]], Awaitable[Reply]],
+) -> Server[Any]:
+    async def on_list(context: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=await list_tools(context))
 
-    async def call_tool(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        return to_result(await toolbox.call(params.name, params.arguments or {}))
+    async def on_call(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        return to_result(await call(context, params.name, params.arguments or {}))
 
     return Server(
-        name, version=version(), instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
+        name,
+        version=version(),
+        instructions=instructions,
+        on_list_tools=on_list,
+        on_call_tool=on_call,
+        # No argument of ours is mirrored in a header. Without this, each HTTP call lists all tools to see.
+        get_tool_input_schema=lambda _name: None,
     )
+
+
+def mcp_server(name: str, instructions: str, toolbox: Toolbox[Any]) -> Server[Any]:
+    async def list_tools(_context: object) -> list[types.Tool]:
+        return [describe(tool) for tool in toolbox.listed()]
+
+    return tool_server(name, instructions, list_tools, lambda _context, *call: toolbox.call(*call))
 
 
 class Wire:

@@ -1,0 +1,86 @@
+"""The daemon's state, as text for a terminal."""
+
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from harness.daemon.announcement import Announcement, console_token
+from harness.daemon.options import UNENCRYPTED
+from harness.runtime.text import printable
+
+type Rows = list[dict[str, Any]]
+
+
+def console_link(daemon: Announcement) -> str:
+    return f"{daemon.url.removesuffix('/mcp')}/?token={quote(console_token(), safe='')}"
+
+
+def warning_of(state: dict[str, Any]) -> str:
+    return "Warning: " + UNENCRYPTED.format(port=urlsplit(state["url"]).port) if state["exposed"] else ""
+
+
+def status_text(state: dict[str, Any]) -> str:
+    now = time.time()
+    sections = {
+        "Version": [state["version"], *_version_note(state["version"], state["installed_version"])],
+        "Address": [state["url"]],
+        "Console": [state["console"]],
+        "Clients": [
+            f"{each['name']} in {each['workspace']}, over {each['transport']} from {each['address']}"
+            for each in state["clients"]
+        ],
+        "Workspaces": list(workspace_lines(state["workspaces"])),
+        "Calls": [
+            f"{call['tool']} in {call['workspace']}, for {_span(now - call['time'])}"
+            for call in state["calls"]
+        ],
+        "Approvals": [f"{each['id']}  {each['tool']} in {each['workspace']}" for each in state["approvals"]],
+        "Exits": [_exit_note(state, now)],
+        "Log": [state["log"]],
+    }
+    lines = [f"The daemon is running (pid {state['pid']}, up for {_span(now - state['started'])})."]
+    for heading, rows in sections.items():
+        lines += (f"{'' if index else heading:<12}{row}" for index, row in enumerate(rows or ["none"]))
+    return printable("\n".join(filter(None, [*lines, *state["problems"], warning_of(state)])))
+
+
+def workspace_lines(workspaces: Rows) -> Iterator[str]:
+    width = max((len(each["name"]) for each in workspaces), default=0)
+    for each in workspaces:
+        mark = "*" if each["last_used"] else " "
+        tabs = f"{len(each['tabs'])} tab{'s' * (len(each['tabs']) != 1)}"
+        used = f", used {_span(time.time() - each['used'])} ago" if each["used"] else ""
+        yield f"{mark} {each['name']:<{width}}  {each['id']}  {each['state']}, {tabs}{used}"
+        yield from (f"    {problem}" for problem in each["problems"])
+
+
+def approval_lines(approvals: Rows) -> Iterator[str]:
+    for each in approvals:
+        left = _span(each["expires"] - time.time())
+        yield f"{each['id']}  {each['tool']} in {each['workspace']}, from {each['client']}, {left} left"
+        yield f"    {each['shown']}"
+
+
+def _version_note(running: str, installed: str) -> list[str]:
+    if installed == running:
+        return []
+    numbers = [[int(part) for part in re.findall(r"\d+", each)] for each in (installed, running)]
+    relation = "newer" if numbers[0] > numbers[1] else "another one"
+    return [f"The installed version, {installed}, is {relation}. `harness daemon restart` changes to it."]
+
+
+def _exit_note(state: dict[str, Any], now: float) -> str:
+    if state["exits_at"]:
+        return f"in {_span(state['exits_at'] - now)}, unless a client comes"
+    if state["idle_minutes"]:
+        return f"{_span(state['idle_minutes'] * 60)} after the last client or console has left"
+    return "only when it is stopped"
+
+
+def _span(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{round(seconds / length)} {unit}"
+    return f"{max(0, round(seconds))} s"

@@ -1,0 +1,198 @@
+"""`harness daemon`: start, run, status, stop and restart."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from harness.cli.program import ApprovedFlag, ConfigFlag, JsonFlag
+from harness.runtime.errors import BadInput, HarnessError
+
+if TYPE_CHECKING:
+    from harness.daemon.options import Options
+
+PortFlag = Annotated[
+    int | None,
+    typer.Option("--port", min=0, max=65535, help="By default 7878, or a free one if that is taken."),
+]
+HostFlag = Annotated[
+    str | None,
+    typer.Option(
+        "--host", metavar="H", help="The address to listen on. With --remote, a name that clients use."
+    ),
+]
+RemoteFlag = Annotated[bool, typer.Option("--remote", help="Listen on every interface, unencrypted.")]
+TokenFlag = Annotated[
+    str | None,
+    typer.Option("--token", metavar="T", help="The agents' token. Else PMCP_CONTROL_TOKEN, else random."),
+]
+ForceFlag = Annotated[bool, typer.Option("--force", help="Even while calls run.")]
+
+
+def register(app: typer.Typer) -> None:
+    verbs = typer.Typer(help="Serve both tool sets to many agents, with a console for people.")
+    verbs.callback(invoke_without_command=True)(_bare)
+    for verb in (start, run, status, stop, restart):
+        verbs.command()(verb)
+    app.add_typer(verbs, name="daemon")
+
+
+def options_of(
+    approved: Path | None,
+    config: Path | None,
+    port: int | None = None,
+    host: str | None = None,
+    remote: bool = False,
+    token: str | None = None,
+) -> "Options":
+    from harness.daemon.announcement import checked_token
+    from harness.daemon.options import Options
+
+    files = [str(path.expanduser().absolute()) if path else None for path in (approved, config)]
+    return Options(port, host, remote, None if token is None else checked_token(token, "--token"), *files)
+
+
+def _with_token_of_environment(options: "Options") -> "Options":
+    from dataclasses import replace
+
+    from harness.daemon.announcement import TOKEN_VARIABLE, checked_token
+
+    if options.token or not (token := os.environ.get(TOKEN_VARIABLE, "").strip()):
+        return options
+    return replace(options, token=checked_token(token, TOKEN_VARIABLE))
+
+
+def _bare(
+    context: typer.Context,
+    port: PortFlag = None,
+    host: HostFlag = None,
+    remote: RemoteFlag = False,
+    token: TokenFlag = None,
+    approved: ApprovedFlag = None,
+    config: ConfigFlag = None,
+) -> None:
+    if not context.invoked_subcommand:
+        start(port, host, remote, token, approved, config)
+    elif options_of(approved, config, port, host, remote, token).given():
+        raise BadInput(f"Put the flags after the verb: harness daemon {context.invoked_subcommand} --…")
+
+
+def start(
+    port: PortFlag = None,
+    host: HostFlag = None,
+    remote: RemoteFlag = False,
+    token: TokenFlag = None,
+    approved: ApprovedFlag = None,
+    config: ConfigFlag = None,
+) -> None:
+    """Start the daemon in the background."""
+    _start(_with_token_of_environment(options_of(approved, config, port, host, remote, token)))
+
+
+def _start(options: "Options") -> None:
+    from harness.cli.daemon_text import console_link, warning_of
+    from harness.daemon import control
+
+    daemon, started = (found, False) if (found := control.find()) else control.start(options)
+    state = control.ask(daemon, "GET", "/api/status")
+    print(f"The daemon {'is running' if started else 'is already running'} (pid {daemon.pid}).")
+    print(f"Agents:  {daemon.url}, or `harness stdio`\nConsole: {console_link(daemon)}")
+    if warning := warning_of(state):
+        print(warning, file=sys.stderr)
+    in_force = state["flags"] | {
+        "token": daemon.token,
+        "port": control.port_of(daemon) if options.port else 0,
+    }
+    if other := [f"--{name}" for name, value in options.given().items() if in_force.get(name) != value]:
+        raise HarnessError(
+            f"It was started with another {', '.join(other)}. `harness daemon restart` takes flags."
+        )
+
+
+def run(
+    port: PortFlag = None,
+    host: HostFlag = None,
+    remote: RemoteFlag = False,
+    token: TokenFlag = None,
+    approved: ApprovedFlag = None,
+    config: ConfigFlag = None,
+    detach: Annotated[bool, typer.Option("--detach", hidden=True)] = False,
+) -> None:
+    """Run the daemon in the foreground."""
+    from harness.daemon.announcement import TOKEN_VARIABLE
+    from harness.paths import installed_program, state_folder
+
+    options = options_of(approved, config, port, host, remote, token)
+    if options.token:
+        # Any user can read a command line, so begin again with the token in the environment.
+        program = str(installed_program("harness"))
+        os.execve(
+            program,
+            [program, "daemon", "run", *options.flags()],
+            os.environ | {TOKEN_VARIABLE: options.token},
+        )
+    if os.environ.get("PMCP_HOME"):
+        os.environ["PMCP_HOME"] = str(state_folder())
+    os.chdir("/")  # the folder that it was started in may be deleted or unmounted
+
+    from harness.daemon.service import run_daemon
+
+    run_daemon(_with_token_of_environment(options), detach)
+
+
+def status(as_json: JsonFlag = False) -> None:
+    """Show what the daemon is doing, and the console's link. Exits 1 if none runs."""
+    from harness.cli.daemon_text import console_link, status_text
+    from harness.daemon import control
+    from harness.daemon.announcement import clear_stale, log_path
+    from harness.version import version
+
+    if daemon := control.find():
+        state = control.ask(daemon, "GET", "/api/status")
+        state |= {"console": console_link(daemon), "installed_version": version()}
+        print(json.dumps(state, indent=2) if as_json else status_text(state))
+        return
+    stale = clear_stale()
+    if as_json:
+        print(json.dumps({"running": False, "stale": stale, "log": str(log_path())}, indent=2))
+    else:
+        print(control.NOT_RUNNING)
+        if stale:
+            print(
+                f"The last one did not stop in order, and left a stale control.json. Its log is {log_path()}."
+            )
+    raise typer.Exit(1)
+
+
+def stop(force: ForceFlag = False) -> None:
+    """Stop the daemon, and the browsers and desktops that it started."""
+    from harness.daemon import control
+    from harness.daemon.announcement import clear_stale
+
+    if daemon := control.find():
+        control.stop(daemon, force)
+        print("The daemon has stopped.")
+    else:
+        print("The daemon is not running." + " A stale control.json was removed." * clear_stale())
+
+
+def restart(
+    port: PortFlag = None,
+    host: HostFlag = None,
+    remote: RemoteFlag = False,
+    token: TokenFlag = None,
+    approved: ApprovedFlag = None,
+    config: ConfigFlag = None,
+    force: ForceFlag = False,
+) -> None:
+    """Stop the daemon and start it again, with its token and flags unless others are given."""
+    from harness.daemon import control
+
+    options = _with_token_of_environment(options_of(approved, config, port, host, remote, token))
+    if daemon := control.find():
+        options = control.options_for_restart(daemon, options)
+        control.stop(daemon, force)
+    _start(options)

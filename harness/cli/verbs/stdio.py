@@ -1,0 +1,30 @@
+"""`harness stdio`."""
+
+from typing import Annotated
+
+import typer
+
+from harness.cli.program import ApprovedFlag, ConfigFlag
+from harness.cli.verbs.daemon import options_of
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(stdio)
+
+
+def stdio(
+    workspace: Annotated[
+        str | None,
+        typer.Option("--workspace", metavar="NAME", help="Made at first use. By default `default`."),
+    ] = None,
+    approved: ApprovedFlag = None,
+    config: ConfigFlag = None,
+) -> None:
+    """Serve both tool sets on stdio: through a daemon, or if there is none, by two servers of its own.
+
+    --approved and --config go to its own servers. A daemon keeps those that it was started with.
+    """
+    from harness.daemon.bridge import run_bridge
+    from harness.daemon.store import checked_name
+
+    run_bridge(None if workspace is None else checked_name(workspace), options_of(approved, config))

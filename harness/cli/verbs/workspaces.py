@@ -1,0 +1,63 @@
+"""`harness workspaces`: list, rename and delete. Through the daemon if one runs, else on disk."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from harness.cli.program import JsonFlag
+from harness.runtime.errors import HarnessError
+
+
+def register(app: typer.Typer) -> None:
+    verbs = typer.Typer()
+    verbs.callback(invoke_without_command=True)(show)
+    verbs.command()(rename)
+    verbs.command()(delete)
+    app.add_typer(verbs, name="workspaces")
+
+
+def show(context: typer.Context, as_json: JsonFlag = False) -> None:
+    """List the workspaces. The last used is marked *."""
+    if context.invoked_subcommand:
+        return
+    from harness.cli.daemon_text import workspace_lines
+    from harness.daemon import control, store
+
+    daemon = control.find()
+    found: list[dict[str, Any]] = (
+        control.ask(daemon, "GET", "/api/workspaces") if daemon else store.describe_all()
+    )
+    none = "There are no workspaces. One is made when a client first asks for it."
+    print(json.dumps(found, indent=2) if as_json else "\n".join(workspace_lines(found)) or none)
+
+
+def rename(old: Annotated[str, typer.Argument(help="A name or an id.")], new: str) -> None:
+    """Give a workspace another name."""
+    from harness.daemon import control, store
+
+    record = store.find(old)
+    if daemon := control.find():
+        control.ask(daemon, "PATCH", f"/api/workspaces/{record.id}", {"name": new})
+    else:
+        store.rename(record, new)
+    print(f"{record.name} is now called {new}.")
+
+
+def delete(
+    name: Annotated[str, typer.Argument(help="A name or an id.")],
+    force: Annotated[bool, typer.Option("--force", help="Even while it is in use.")] = False,
+) -> None:
+    """Delete a workspace, with its tabs, logins and downloads."""
+    from harness.daemon import control, store
+
+    record = store.find(name)
+    if daemon := control.find():
+        control.ask(daemon, "DELETE", f"/api/workspaces/{record.id}", {"force": force})
+    elif record.runs_something() and not force:
+        raise HarnessError(
+            f"`harness stdio` is using the workspace {record.name}. --force deletes it all the same."
+        )
+    else:
+        store.delete(record)
+    print(f"{record.name} was deleted.")

@@ -1,0 +1,130 @@
+"""The daemon's own files: its lock, `control.json`, the console's token and the log."""
+
+import fcntl
+import json
+import os
+import re
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from harness.paths import private_folder, state_folder, write_atomically
+from harness.runtime.errors import BadFile, BadInput, HarnessError
+from harness.runtime.scratch import in_use
+
+TOKEN_VARIABLE = "PMCP_CONTROL_TOKEN"
+_LOCK_PATIENCE_SECONDS = 0.3
+
+
+@dataclass(frozen=True)
+class Announcement:
+    """What `control.json` holds. `url` is the MCP endpoint, and `token` the agents' token."""
+
+    url: str
+    token: str
+    pid: int
+    version: str
+
+
+def log_path() -> Path:
+    return state_folder() / "daemon.log"
+
+
+def _announcement_path() -> Path:
+    return state_folder() / "control.json"
+
+
+def _locked_folder() -> Path:
+    return state_folder() / "daemon"
+
+
+def daemon_runs() -> bool:
+    """Judged by the lock, which the kernel drops at any death. A pid or a port may be another's by now."""
+    return in_use(_locked_folder())
+
+
+@contextmanager
+def try_lock(patience: float = 0) -> Iterator[bool]:
+    """Whether we hold the daemon's lock in this block. Its holder alone writes `control.json`."""
+    descriptor = os.open(private_folder(_locked_folder()), os.O_RDONLY | os.O_DIRECTORY)
+    deadline = time.monotonic() + patience
+    try:
+        while not (held := _take(descriptor)) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        yield held
+    finally:
+        os.close(descriptor)
+
+
+def _take(descriptor: int) -> bool:
+    with suppress(BlockingIOError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
+
+
+@contextmanager
+def sole_daemon() -> Iterator[None]:
+    # Patient, since a command that only asks whether a daemon runs holds the lock for an instant.
+    with try_lock(_LOCK_PATIENCE_SECONDS) as held:
+        if not held:
+            other = read_announcement()
+            where = f" (pid {other.pid}, {other.url})" if other else ""
+            raise HarnessError(f"A daemon is already running{where}. `harness daemon stop` ends it.")
+        _announcement_path().unlink(missing_ok=True)
+        try:
+            yield
+        finally:
+            _announcement_path().unlink(missing_ok=True)
+
+
+def announce(announcement: Announcement) -> None:
+    write_atomically(_announcement_path(), json.dumps(asdict(announcement), indent=2) + "\n")
+
+
+def read_announcement() -> Announcement | None:
+    """That of the running daemon. None if none runs, or if it has not yet begun to listen."""
+    if not daemon_runs():
+        return None
+    try:
+        found = json.loads(_announcement_path().read_bytes())
+        return Announcement(str(found["url"]), str(found["token"]), int(found["pid"]), str(found["version"]))
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError):
+        raise BadFile(
+            f"{_announcement_path()} is damaged, though a daemon runs. End its `harness daemon run` "
+            "process with SIGTERM, then run `harness daemon start`."
+        ) from None
+
+
+def clear_stale() -> bool:
+    """Remove a `control.json` that a killed daemon left. Whether there was one."""
+    if not _announcement_path().exists():
+        return False
+    with try_lock() as held, suppress(FileNotFoundError):
+        if held:
+            _announcement_path().unlink()
+            return True
+    return False
+
+
+def checked_token(token: str, source: str) -> str:
+    if not re.fullmatch(r"[!-~]{1,512}", token):
+        raise BadInput(f"{source} must be 1 to 512 printable ASCII characters, without spaces.")
+    return token
+
+
+def new_token() -> str:
+    return secrets.token_hex(24)
+
+
+def console_token(create: bool = False) -> str:
+    """The people's token. It is kept, so that a bookmark of the console outlasts a restart."""
+    path = _locked_folder() / "console-token"
+    if create and not path.exists():
+        write_atomically(path, new_token() + "\n")
+    return checked_token(path.read_text(errors="replace").strip(), f"The token in {path}")

@@ -1,0 +1,133 @@
+"""A workspace's browsers: which run, with what tabs, and which wait to be restored."""
+
+import json
+import logging
+from contextlib import suppress
+from typing import Any
+
+import anyio
+
+from harness.daemon.backend import Backend
+from harness.daemon.changes import Changes
+from harness.daemon.link import Link, LinkLost
+from harness.daemon.store import Record, SavedTab, SavedTabs
+from harness.runtime.errors import BadFile, HarnessError
+from harness.runtime.text import one_line
+
+log = logging.getLogger(__name__)
+
+# A page that changes its title all the time must not keep the daemon busy.
+_REST_SECONDS = 0.05
+
+
+class Browsers:
+    """`running` is the server's last report, by profile. `asleep` says, by profile, why its tabs were closed.
+
+    Without `keep`, the tabs are neither read from disk nor written to it.
+    """
+
+    def __init__(self, record: Record, keep: bool, changes: Changes, notices: list[str]) -> None:
+        self._record = record
+        self._keep = keep
+        self._changes = changes
+        self._notices = notices
+        self._saving = anyio.Lock(fast_acquire=True)
+        self.running: dict[str, dict[str, Any]] = {}
+        self.saved = self._load() if keep else {}
+        self._written = _addresses(self.saved)
+        self.asleep = {profile: "the daemon was restarted" for profile in self.saved if self.saved[profile]}
+
+    def _load(self) -> SavedTabs:
+        try:
+            return self._record.read_tabs()
+        except BadFile as error:
+            report = f"{error} It was set aside as {self._record.set_tabs_aside()}; no tabs were restored."
+            log.warning("%s", report)
+            self._notices.append(report)
+            return {}
+
+    def launched(self) -> set[str]:
+        """The profiles that hold a slot."""
+        return {profile for profile, browser in self.running.items() if not browser["attached"]}
+
+    def tabs(self) -> list[dict[str, Any]]:
+        """Those that are open, then those that sleep, which have no id."""
+        return [
+            *({"profile": name, **tab} for name, browser in self.running.items() for tab in browser["tabs"]),
+            *(
+                {"profile": name, "id": None, **tab.model_dump()}
+                for name in self.asleep
+                if name not in self.running
+                for tab in self.saved[name]
+            ),
+        ]
+
+    async def follow(self, link: Link) -> None:
+        """Save each change for as long as this server lives. It answers only when it has news."""
+        known = ""
+        with suppress(LinkLost):
+            while not (reply := await link.call("operator_tabs", {"known": known})).is_error:
+                known = await self._take(reply.text)
+                await anyio.sleep(_REST_SECONDS)
+
+    async def refresh(self, backend: Backend) -> None:
+        """Look now, where the next step depends on it."""
+        if backend.running:
+            with suppress(HarnessError):
+                await self._take((await backend.operate("operator_tabs")).text)
+
+    async def _take(self, text: str) -> str:
+        report = json.loads(text)
+        if report["content"] != self.running:
+            self.running = report["content"]
+            # A browser that has gone keeps its entry: it may have died with the host.
+            for profile in self.launched() - self.asleep.keys():
+                tabs = self.running[profile]["tabs"]
+                self.saved[profile] = [
+                    SavedTab(url=tab["url"], title=tab["title"], current=tab["current"]) for tab in tabs
+                ]
+            self._changes.tell()
+            await self.save()
+        return str(report["digest"])
+
+    async def save(self, titles_too: bool = False) -> None:
+        async with self._saving:
+            tabs = dict(self.saved)
+            if self._keep and (_addresses(tabs) != self._written or (titles_too and tabs)):
+                try:
+                    await anyio.to_thread.run_sync(self._record.write_tabs, tabs)
+                except OSError as error:
+                    log.warning("The tabs of %s could not be saved: %s", self._record.id, error)
+                    self._notices.append(
+                        f"The tabs could not be saved, and will not outlast a restart: {error}"
+                    )
+                self._written = _addresses(tabs)
+
+    def fall_asleep(self, why: str) -> None:
+        self.asleep |= {name: why for name in self.launched() if self.saved.get(name)}
+        self.running = {}
+        self._changes.tell()
+
+    async def forget(self, profile: str) -> None:
+        self.asleep.pop(profile, None)
+        self.saved.pop(profile, None)
+        self._changes.tell()
+        await self.save()
+
+    async def restore(self, backend: Backend, profile: str, keeps_logins: bool) -> None:
+        tabs = [{"url": tab.url, "current": tab.current} for tab in self.saved[profile]]
+        failures = json.loads((await backend.operate("operator_restore", profile=profile, tabs=tabs)).text)
+        why = self.asleep.pop(profile)
+        self.running = {}  # so that the next report is saved
+        await self.refresh(backend)
+        logins = "" if keeps_logins else ", as are logins, which only a named profile keeps"
+        self._notices.append(
+            f"The browser was closed when {why}. Its {len(tabs)} tab(s) were restored by loading them "
+            f"again: earlier refs, tab ids and unsent input are gone{logins}."
+        )
+        self._notices += (f"A tab did not load again: {one_line(failure, 300)}" for failure in failures)
+
+
+def _addresses(tabs: SavedTabs) -> object:
+    """What a restore needs. A new title alone is not worth a write to disk."""
+    return {profile: [(tab.url, tab.current) for tab in tabs[profile]] for profile in tabs}

@@ -1,0 +1,42 @@
+import { now, request } from "./daemon.js";
+import { byId, setText, showRows, toast } from "./dom.js";
+
+// When a card comes or goes the others move, and a click meant for one must not allow another.
+const SETTLE_MS = 500;
+const list = byId("approvals");
+let ticker;
+let settling;
+
+export function showApprovals(approvals) {
+  const before = [...list.children].map((row) => row.dataset.key);
+  showRows(list, "approval-row", approvals, (each) => each.id, (row, approval, text) => {
+    text(".tool", approval.tool);
+    text(".who", `in ${approval.workspace}, from ${approval.client}`);
+    text("pre", approval.shown);
+    row.dataset.expires = approval.expires;
+    row.querySelector(".allow").onclick = () => answer(approval, true);
+    row.querySelector(".deny").onclick = () => answer(approval, false);
+  });
+  if (approvals.some((each, index) => before[index] && before[index] !== each.id)) holdStill();
+  clearInterval(ticker);
+  if (approvals.length) ticker = setInterval(tick, 1000);
+  tick();
+}
+
+function holdStill() {
+  list.classList.add("moving");
+  clearTimeout(settling);
+  settling = setTimeout(() => list.classList.remove("moving"), SETTLE_MS);
+}
+
+function tick() {
+  for (const row of list.children) {
+    setText(row.querySelector(".left"), `${Math.max(0, Math.round(row.dataset.expires - now()))} s`);
+  }
+}
+
+function answer(approval, allow) {
+  request("POST", `/api/approvals/${approval.id}`, { allow }).catch((error) =>
+    toast(error.status === 409 ? "Your answer came too late: that call was already settled." : error.message),
+  );
+}

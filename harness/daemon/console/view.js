@@ -1,0 +1,161 @@
+// The live view of one workspace: its tabs and desktop, the frames, and taking over.
+
+import { on, send } from "./daemon.js";
+import { byId, setText, showRows } from "./dom.js";
+import { captureGestures } from "./gestures.js";
+
+const [screen, keys, address] = ["screen", "keys", "address"].map(byId);
+const DESKTOP = { key: "desktop", title: "Desktop", profile: null, id: null };
+
+let state, workspace;
+let chosen = null; // the key of the source that the person picked; null follows the agent
+let source = DESKTOP;
+let watching = "null";
+let frame = null;
+let mine = false;
+
+const viewOf = (each) => ({ workspace: workspace.id, profile: each.profile, tab: each.id });
+const isLive = (each) => (each === DESKTOP ? workspace.desktop : Boolean(each.id));
+const perform = (gesture) => mine && workspace && send({ type: "input", view: viewOf(source), gesture });
+
+/** `shown` is null while another page is open. */
+export function showView(newState, shown) {
+  if (shown?.id !== workspace?.id) chosen = null;
+  [state, workspace] = [newState, shown];
+  if (workspace) render();
+  watch();
+}
+
+function sources() {
+  const tabs = workspace.tabs.map((tab, index) => ({ ...tab, key: `${tab.profile}/${tab.id ?? index}` }));
+  const unstarted = { key: "browser", title: "Browser", profile: "default", id: null };
+  return [...(tabs.length ? tabs : [unstarted]), DESKTOP];
+}
+
+function agentsSource(all) {
+  const call = state.timeline.find((entry) => entry.kind === "call" && entry.workspace === workspace.name);
+  if (workspace.desktop && (call?.tool.startsWith("computer_") || !workspace.tabs.length)) return DESKTOP;
+  const current = all.filter((each) => each.current);
+  return current.find((each) => each.profile === call?.profile) ?? current[0] ?? all[0];
+}
+
+function render() {
+  const all = sources();
+  const wasMine = mine;
+  mine = state.yours.includes(workspace.id);
+  source = all.find((each) => each.key === chosen) ?? agentsSource(all);
+  // Under a person's hands the view must not jump to another tab.
+  if (mine && isLive(source)) chosen = source.key;
+  const several = new Set(workspace.tabs.map((tab) => tab.profile)).size > 1;
+  showRows(byId("tabs"), "tab-row", all, (each) => each.key, (row, each, text) => {
+    text(".name", (several && each.profile ? `${each.profile}: ` : "") + (each.title || each.url));
+    row.title = each.url ?? "";
+    row.ariaSelected = each === source;
+    row.tabIndex = each === source ? 0 : -1;
+    row.dataset.state = isLive(each) && (each.current || each === DESKTOP) ? "idle" : "";
+    row.onclick = () => choose(each.key);
+  });
+  if (document.activeElement !== address || !mine) address.value = source.url ?? "";
+  address.placeholder = source === DESKTOP ? "This workspace’s own desktop" : "";
+  address.readOnly = byId("back").disabled = !(mine && source.id);
+  byId("follow").hidden = mine || chosen === null;
+
+  const theirs = workspace.state === "taken over" && !mine;
+  setText(byId("take"), mine ? "Hand back" : "Take over");
+  byId("take").disabled = theirs;
+  byId("window").classList.toggle("mine", mine);
+  keys.disabled = !mine;
+  if (mine && !wasMine) keys.focus();
+  setText(byId("hint"), hint(theirs));
+}
+
+function hint(theirs) {
+  if (mine) return "You are in control, and the agent is told to wait. What you type is not logged. Shift+Esc leaves the view.";
+  return theirs ? "Another console has taken over." : "You are watching. Take over to use the mouse and keyboard.";
+}
+
+function choose(key) {
+  chosen = key;
+  render();
+  watch();
+}
+
+/** Frames are asked for only while they can be seen. */
+function watch() {
+  const view = workspace && !document.hidden && isLive(source) ? viewOf(source) : null;
+  if (JSON.stringify(view) !== watching) {
+    watching = JSON.stringify(view);
+    frame = null;
+    send({ type: "watch", view });
+  }
+  if (workspace) showFrame();
+}
+
+function showFrame() {
+  const live = isLive(source);
+  screen.hidden = !frame?.pictured;
+  byId("blank").hidden = !screen.hidden;
+  const [text, action] = live ? [frame?.error ?? "", ""] : restingText();
+  setText(byId("blank-text"), text);
+  setText(byId("wake"), action);
+  byId("wake").hidden = live;
+
+  const dialog = frame?.dialog;
+  byId("page-dialog").hidden = !dialog;
+  if (!dialog) return;
+  setText(byId("page-dialog-text"), `The page asks: ${dialog.message}`);
+  const answer = byId("page-dialog-answer");
+  answer.hidden = !["prompt", "sign-in"].includes(dialog.kind);
+  answer.type = dialog.kind === "sign-in" ? "password" : "text";
+  answer.placeholder = dialog.kind === "sign-in" ? "user:password" : "";
+  for (const control of byId("page-dialog").elements) control.disabled = !mine;
+}
+
+function restingText() {
+  if (source === DESKTOP) return ["The desktop starts when an agent first uses it.", "Start it now"];
+  if (source.url) return ["These tabs are asleep. They come back at the agent’s next call.", "Wake them now"];
+  return ["The browser starts when an agent first opens a page.", "Start it now"];
+}
+
+on("frame", async (message) => {
+  if (JSON.stringify(message.view) !== watching) return;
+  if (message.jpeg) {
+    screen.src = `data:image/jpeg;base64,${message.jpeg}`;
+    await screen.decode().catch(() => {}); // a newer frame took its place
+    if (JSON.stringify(message.view) !== watching) return;
+  }
+  frame = { ...message, pictured: !message.error && Boolean(message.jpeg || frame?.pictured) };
+  showFrame();
+  send({ type: "shown" });
+});
+
+on("lost", () => {
+  watching = "null";
+  mine = false;
+});
+
+document.addEventListener("visibilitychange", watch);
+byId("take").onclick = () => send(mine ? { type: "release" } : { type: "take", view: viewOf(source) });
+byId("follow").onclick = () => choose(null);
+byId("back").onclick = () => perform({ kind: "back" });
+byId("wake").onclick = () => {
+  send({ type: "wake", view: viewOf(source) });
+  setText(byId("blank-text"), "Starting…");
+};
+byId("bar").onsubmit = (event) => {
+  event.preventDefault();
+  perform({ kind: "navigate", text: address.value });
+  keys.focus();
+};
+byId("page-dialog").onsubmit = (event) => {
+  event.preventDefault();
+  perform({ kind: "accept", text: byId("page-dialog-answer").value });
+  event.target.reset();
+};
+byId("page-dialog-dismiss").onclick = () => perform({ kind: "dismiss" });
+byId("tabs").onkeydown = ({ key, target }) => {
+  const next = { ArrowLeft: target.previousElementSibling, ArrowRight: target.nextElementSibling }[key];
+  next?.click();
+  next?.focus();
+};
+captureGestures({ screen, keys, perform, leave: () => byId("take").focus() });

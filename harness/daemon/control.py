@@ -1,0 +1,115 @@
+"""What the commands do to the daemon: find, ask, start and stop it."""
+
+import http.client
+import json
+import os
+import select
+import subprocess
+import time
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from harness.daemon.announcement import (
+    TOKEN_VARIABLE,
+    Announcement,
+    console_token,
+    daemon_runs,
+    log_path,
+    read_announcement,
+)
+from harness.daemon.options import Options, listen
+from harness.paths import installed_program
+from harness.runtime.errors import BadInput, HarnessError
+from harness.runtime.process import open_pidfd
+
+PATIENCE_SECONDS = 45
+NOT_RUNNING = "The daemon is not running. `harness daemon start` starts it."
+
+
+def find() -> Announcement | None:
+    """The running daemon. One that is starting is waited for."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (daemon := read_announcement()) and daemon_runs():
+        if time.monotonic() > deadline:
+            raise HarnessError(
+                f"A daemon holds the lock, but has written no control.json. See {log_path()}, and end its "
+                "`harness daemon run` process with SIGTERM."
+            )
+        time.sleep(0.05)
+    return daemon
+
+
+def require() -> Announcement:
+    if daemon := find():
+        return daemon
+    raise HarnessError(NOT_RUNNING)
+
+
+def ask(daemon: Announcement, method: str, path: str, body: object = None) -> Any:
+    """One request to the console's API. A refusal is raised with the daemon's own words."""
+    headers = {"Authorization": f"Bearer {console_token()}", "Content-Type": "application/json"}
+    try:
+        address = urlsplit(daemon.url).netloc
+        with closing(http.client.HTTPConnection(address, timeout=PATIENCE_SECONDS)) as connection:
+            connection.request(method, path, None if body is None else json.dumps(body), headers)
+            response = connection.getresponse()
+            answer = json.load(response)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise HarnessError(
+            f"The daemon (pid {daemon.pid}) does not answer at {daemon.url}: {error}. See {log_path()}; "
+            f"`kill {daemon.pid}` ends it."
+        ) from None
+    if response.status >= 400:
+        raise (BadInput if response.status == 400 else HarnessError)(answer["error"])
+    return answer
+
+
+def start(options: Options) -> tuple[Announcement, bool]:
+    """Run a daemon in the background. The second value is False if another came up first."""
+    token = {TOKEN_VARIABLE: options.token} if options.token else {}
+    child = subprocess.Popen(
+        [installed_program("harness"), "daemon", "run", "--detach", *options.flags()],
+        env=os.environ | token,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    )
+    assert child.stderr
+    # It closes its standard error once it listens, or says there why it cannot.
+    with child.stderr:
+        if not select.select([child.stderr], [], [], PATIENCE_SECONDS)[0]:
+            child.kill()
+        complaint = child.stderr.read().decode(errors="replace").strip().removeprefix("harness: ")
+    if daemon := find():
+        return daemon, daemon.pid == child.pid
+    failure = BadInput if child.wait() == BadInput.exit_status else HarnessError
+    raise failure(complaint or f"The daemon did not start. See {log_path()}.")
+
+
+def stop(daemon: Announcement, force: bool) -> None:
+    """Returns once its process has ended."""
+    with suppress(ProcessLookupError), open(open_pidfd(daemon.pid), "rb", buffering=0) as process:
+        ask(daemon, "POST", "/api/stop", {"force": force})
+        if not select.select([process], [], [], PATIENCE_SECONDS)[0]:
+            raise HarnessError(f"The daemon has not stopped in time. `kill -9 {daemon.pid}` ends it.")
+
+
+def port_of(daemon: Announcement) -> int | None:
+    return urlsplit(daemon.url).port
+
+
+def options_for_restart(daemon: Announcement, given: Options) -> Options:
+    """`given`, over what the daemon runs with. What would keep a new one from starting is raised now."""
+    from harness.config import load_config
+
+    state = ask(daemon, "GET", "/api/status")
+    if state["service"]:
+        raise HarnessError("This daemon is a systemd service. Restart it with systemctl.")
+    same_port = {"port": port_of(daemon)} if "port" in state["flags"] else {}
+    options = given.over(Options(**state["flags"] | same_port, token=daemon.token))
+    load_config(options.config_file)
+    listen(replace(options, port=0) if options.port == port_of(daemon) else options, 0).close()
+    return options

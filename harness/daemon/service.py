@@ -1,0 +1,173 @@
+"""`harness daemon run`: the daemon's life, from taking the lock to its last server's end."""
+
+import logging
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
+from logging.handlers import RotatingFileHandler
+
+import anyio
+import uvicorn
+from starlette.types import Receive, Scope, Send
+
+from harness.daemon.access import MCP_PATHS, Access
+from harness.daemon.activity import Activity
+from harness.daemon.announcement import (
+    Announcement,
+    announce,
+    console_token,
+    log_path,
+    new_token,
+    sole_daemon,
+)
+from harness.daemon.api import console_app
+from harness.daemon.approvals import Approvals
+from harness.daemon.endpoint import Endpoint
+from harness.daemon.gateway import Gateway
+from harness.daemon.options import UNENCRYPTED, Options, is_exposed, listen, origin_of
+from harness.daemon.settings import ControlFile
+from harness.daemon.state import Daemon
+from harness.daemon.workspaces import open_workspaces
+from harness.runtime.errors import BadInput
+from harness.runtime.stdio import MAX_MESSAGE_BYTES
+from harness.runtime.tasks import task_group
+
+log = logging.getLogger(__name__)
+
+MAX_LOG_BYTES = 4 * 1024 * 1024
+# control.toml may shorten the idle time without a word to us.
+_LOOK_AGAIN_SECONDS = 30
+
+
+class _Server(uvicorn.Server):
+    """uvicorn, without its signal handlers and its ten wake-ups a second."""
+
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.closing = anyio.Event()
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+    async def main_loop(self) -> None:
+        await self.closing.wait()
+
+
+class _PrivateLog(RotatingFileHandler):
+    def _open(self) -> TextIOWrapper:
+        return open(
+            self.baseFilename, "a", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)
+        )
+
+
+def run_daemon(options: Options, detach: bool) -> None:
+    """With `detach`, standard error is closed once we listen, which `control.start` waits for."""
+    control = ControlFile(options.config_file)
+    usual_port = control.current().daemon.port
+    with sole_daemon(), listen(options, usual_port) as listener:
+        # asyncio sets this only on sockets of its own making. Without it each reply waits 40 ms for an ACK.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        handlers: list[logging.Handler] = [_PrivateLog(log_path(), maxBytes=MAX_LOG_BYTES, backupCount=1)]
+        if not detach:
+            handlers.append(logging.StreamHandler())
+        # The libraries stay at WARNING: below that, uvicorn logs addresses with their tokens.
+        logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s", handlers=handlers)
+        logging.getLogger("harness").setLevel(logging.INFO)
+        try:
+            anyio.run(_serve, options, control, listener, detach)
+        except Exception:
+            if detach:
+                log.exception("The daemon failed")
+            raise
+        log.info("Stopped")
+
+
+async def _serve(options: Options, control: ControlFile, listener: socket.socket, detach: bool) -> None:
+    token, peoples_token = options.token or new_token(), console_token(create=True)
+    if token == peoples_token:
+        raise BadInput("That is the console's token. Agents must have another.")
+    activity = Activity()
+    approvals = Approvals(activity.changes)
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        async with (
+            open_workspaces(activity, options.server_flags(), keep_tabs=True) as workspaces,
+            anyio.create_task_group() as serving,
+        ):
+            daemon = Daemon(
+                options=options,
+                origin=origin_of(listener, options.remote),
+                exposed=is_exposed(listener),
+                service=os.environ.get("PMCP_SERVICE") == "1",
+                control=control,
+                activity=activity,
+                approvals=approvals,
+                workspaces=workspaces,
+                gateway=Gateway(control, activity, approvals),
+            )
+            workspaces.describe()  # reads the saved tabs, and reports any damage now
+            endpoint = Endpoint(daemon)
+            server = _web_server(daemon, endpoint, Access(token, peoples_token, options.host, daemon.exposed))
+
+            async def stop_at_signal() -> None:
+                log.info("Stopping at %s", signal.Signals(await anext(signals)).name)
+                daemon.stop(force=True)
+
+            async with endpoint.running(), task_group() as watchers:
+                # Before any request is served: the guard keeps browsers from the port that this names.
+                announce(Announcement(f"{daemon.origin}/mcp", token, os.getpid(), daemon.version))
+                serving.start_soon(server.serve, [listener])
+                watchers.start_soon(stop_at_signal)
+                watchers.start_soon(_stop_when_idle, daemon)
+                _say_ready(daemon, listener, detach)
+                await daemon.stopping.wait()
+                await anyio.sleep(0.05)  # for the replies of the calls that were stopped
+            server.closing.set()
+
+
+def _web_server(daemon: Daemon, endpoint: Endpoint, access: Access) -> _Server:
+    console = console_app(daemon, access.assets_path)
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        await (endpoint if scope["path"] in MCP_PATHS else console)(scope, receive, send)
+
+    config = uvicorn.Config(
+        access.guarding(route),
+        lifespan="off",
+        ws="websockets-sansio",
+        ws_max_size=MAX_MESSAGE_BYTES,
+        ws_per_message_deflate=False,
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        date_header=False,
+        # Longer than clients keep a connection, so that none sends a call into one that is closing.
+        timeout_keep_alive=120,
+        timeout_graceful_shutdown=3,
+    )
+    return _Server(config)
+
+
+def _say_ready(daemon: Daemon, listener: socket.socket, detach: bool) -> None:
+    log.info("Version %s listens on %s/mcp, as pid %d", daemon.version, daemon.origin, os.getpid())
+    log.info("`harness daemon status` prints the console's link")
+    if daemon.exposed:
+        log.warning("Warning: %s", UNENCRYPTED.format(port=listener.getsockname()[1]))
+    if detach:
+        with open(os.devnull, "w") as nothing:
+            os.dup2(nothing.fileno(), sys.stderr.fileno())
+
+
+async def _stop_when_idle(daemon: Daemon) -> None:
+    while (due := daemon.exits_at()) is None or due > time.time():
+        # Work only puts the exit off, so one whole idle time is never too long to sleep.
+        wait = due - time.time() if due else daemon.idle_minutes() * 60 or _LOOK_AGAIN_SECONDS
+        await anyio.sleep(min(max(wait, 0.05), _LOOK_AGAIN_SECONDS))
+    log.info("Stopping after %g idle minutes", daemon.idle_minutes())
+    daemon.stop(force=True)

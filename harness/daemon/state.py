@@ -1,0 +1,106 @@
+"""The running daemon as its routes see it, and its account of itself."""
+
+import os
+import time
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import anyio
+
+from harness.daemon.activity import Activity, Call
+from harness.daemon.announcement import log_path
+from harness.daemon.approvals import Approvals
+from harness.daemon.gateway import Gateway
+from harness.daemon.options import Options
+from harness.daemon.settings import ControlFile
+from harness.daemon.workspaces import Workspaces
+from harness.runtime.errors import BadFile, HarnessError
+from harness.version import version
+
+
+@dataclass
+class Daemon:
+    """`origin` is its `http://host:port`. A `service` is started and stopped by systemd."""
+
+    options: Options
+    origin: str
+    exposed: bool
+    service: bool
+    control: ControlFile
+    activity: Activity
+    approvals: Approvals
+    workspaces: Workspaces
+    gateway: Gateway
+    version: str = field(default_factory=version)
+    started: float = field(default_factory=time.time)
+    stopping: anyio.Event = field(default_factory=anyio.Event)
+
+    def idle_minutes(self) -> float:
+        return 0 if self.service else self.control.last_good().daemon.idle_minutes
+
+    def exits_at(self) -> float | None:
+        since, minutes = self.activity.idle_since(), self.idle_minutes()
+        return since + minutes * 60 if since and minutes else None
+
+    def stop(self, force: bool) -> None:
+        if self.activity.running and not force:
+            calls = [
+                f"{call.tool} in {self.workspaces.name_of(call.workspace)}" for call in self.activity.running
+            ]
+            raise HarnessError(
+                f"{len(calls)} call(s) are running: {', '.join(calls[:5])}. Wait for them, or pass --force."
+            )
+        self.workspaces.stop_calls()
+        self.stopping.set()
+
+    def status(self) -> dict[str, Any]:
+        named = self.workspaces.name_of
+        return {
+            "running": True,
+            "version": self.version,
+            "pid": os.getpid(),
+            "url": f"{self.origin}/mcp",
+            "exposed": self.exposed,
+            "service": self.service,
+            "flags": {name: value for name, value in self.options.given().items() if name != "token"},
+            "started": self.started,
+            "idle_minutes": self.idle_minutes(),
+            "exits_at": self.exits_at(),
+            "log": str(log_path()),
+            "mode": self.control.last_good().permissions.mode,
+            "problems": self._problems(),
+            "clients": [
+                asdict(each) | {"workspace": named(each.workspace)} for each in self.activity.clients()
+            ],
+            "consoles": self.activity.connections[None],
+            "workspaces": self.workspaces.describe(),
+            "calls": [
+                self.describe_call(call) for call in sorted(self.activity.running, key=lambda call: call.id)
+            ],
+            "approvals": self.questions(),
+        }
+
+    def describe_call(self, call: Call) -> dict[str, Any]:
+        return vars(call) | {"workspace": self.workspaces.name_of(call.workspace)}
+
+    def questions(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "id": question.id,
+                "workspace": self.workspaces.name_of(question.call.workspace),
+                "client": question.call.client,
+                "tool": question.call.tool,
+                "arguments": question.arguments,
+                "shown": question.shown,
+                "asked": question.call.time,
+                "expires": question.expires,
+            }
+            for question in self.approvals.waiting.values()
+        ]
+
+    def _problems(self) -> list[str]:
+        try:
+            self.control.current()
+        except BadFile as error:
+            return [f"Every call is refused until this is mended: {error}"]
+        return []
