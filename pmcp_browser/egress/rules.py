@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-from harness.hosts import canonical_host, url_host
+from harness.hosts import as_address, canonical_host, url_host
 
 _DEFAULT_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
 
@@ -37,8 +37,11 @@ class Rules:
 
     @property
     def private_hosts(self) -> tuple[str, ...]:
-        """The hosts of the `allow_private` entries, as they stand in URLs."""
-        return tuple(sorted({url_host(host) for host, _ in self.allow_private}))
+        """The hosts of the `allow_private` entries, as they stand in URLs: an IPv4 address, mapped too."""
+        hosts = {host for host, _ in self.allow_private}
+        numbers = [int(each) for each in map(as_address, hosts) if each and each.version == 4]
+        mapped = {f"::ffff:{number >> 16:x}:{number & 0xFFFF:x}" for number in numbers}
+        return tuple(sorted(map(url_host, hosts | mapped)))
 
     def to_json(self) -> dict[str, Any]:
         return {key: list(each) if isinstance(each, frozenset) else each for key, each in vars(self).items()}

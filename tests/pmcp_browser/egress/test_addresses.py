@@ -124,6 +124,12 @@ def test_an_entry_approves_its_own_name_and_port_alone():
         assert judge(host, PRIVATE, port, rules).refusal == "private"
 
 
+def test_private_hosts_are_all_the_spellings_that_a_browser_leaves():
+    rules = approving(("127.0.0.1", 80), ("::1", 80), ("dev.test", None))
+    assert rules.private_hosts == ("127.0.0.1", "[::1]", "[::ffff:7f00:1]", "dev.test")
+    assert all(rules.approves_origin(f"http://{host}") for host in rules.private_hosts)
+
+
 def test_the_hosts_own_addresses_and_its_daemon():
     own = {IPv4Address("44.128.0.1"), IPv6Address("2e00::1"), IPv4Address("10.0.0.1")}
     rules = approving(("me.test", None), daemon_port=7878)
