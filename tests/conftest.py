@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.support.lab import lab  # noqa: F401
 from tests.support.processes import MARK, marked_processes, wait_until
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)

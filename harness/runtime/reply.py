@@ -8,8 +8,9 @@ from harness.runtime.text import notice, without_our_lines
 
 MAX_REPLY_CHARS = 20_000
 MAX_CHANGE_CHARS = 2_000
-# Leaves room for a heading, notices and the footer.
-PAGE_CHARS = 18_500
+MAX_NOTICE_CHARS = 1_200
+# Leaves room for notices, a heading and the footer.
+PAGE_CHARS = 17_800
 
 
 @dataclass(frozen=True)

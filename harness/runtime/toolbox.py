@@ -9,7 +9,7 @@ import anyio
 
 from harness.config import Permissions
 from harness.runtime.errors import BadInput, HarnessError, did_you_mean, first_cause
-from harness.runtime.reply import MAX_CHANGE_CHARS, Reply, clip
+from harness.runtime.reply import MAX_NOTICE_CHARS, Reply, clip
 from harness.runtime.text import notice, one_line, printable, quoted
 from harness.runtime.tool import Tool
 
@@ -54,7 +54,7 @@ class Toolbox[S: Session]:
         if name in self._operator_tools:
             return reply
         notices = "\n".join(map(notice, self._session.take_notices()))
-        head = clip(notices, "they were further notices.", MAX_CHANGE_CHARS) + "\n" if notices else ""
+        head = clip(notices, "they were further notices.", MAX_NOTICE_CHARS) + "\n" if notices else ""
         return replace(reply, text=clip(printable(head + reply.text), "ask for a smaller part."))
 
     async def _run(self, session: S, name: str, arguments: Mapping[str, Any]) -> Reply:

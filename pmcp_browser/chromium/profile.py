@@ -1,0 +1,117 @@
+"""A named profile on disk: one server at a time, and cookies that outlast any kind of end."""
+
+import fcntl
+import json
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import anyio
+
+from harness.paths import private_folder, write_atomically
+from harness.runtime.errors import BadFile, HarnessError
+from harness.runtime.settings import Settings
+from harness.runtime.text import one_line
+from pmcp_browser.chromium.cdp import CdpError, Json, Session
+
+FORMAT = 1
+_COOKIE_KEYS = (
+    *("name", "value", "domain", "path", "secure", "httpOnly", "sameSite", "priority"),
+    *("sourceScheme", "sourcePort", "partitionKey"),
+)
+
+
+class StoredProfile:
+    """Chromium writes cookies only every 30 s, and drops session cookies at exit. So we keep them too."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.remarks: list[str] = []
+        self._jar = folder.with_name(f"{folder.name}.cookies.json")
+        self._saved: list[Json] | None = None
+
+    async def restore_cookies(self, browser: Session) -> None:
+        if not self._jar.exists():
+            return
+        try:
+            stored = json.loads(self._jar.read_bytes())
+            if stored["format"] != FORMAT:
+                raise BadFile(
+                    f"{self._jar} was written by a newer pmcp-browser. Upgrade to use this profile."
+                )
+            self._saved = [dict(cookie) for cookie in stored["cookies"]]
+        except (ValueError, KeyError, TypeError):
+            aside = self._jar.rename(self._jar.with_suffix(".damaged"))
+            self.remarks.append(f"The profile's saved cookies were damaged, and are set aside as {aside}.")
+            return
+        await browser.send("Storage.clearCookies")
+        # One at a time, so that one which Chromium no longer takes does not cost the rest.
+        lost = 0
+        for answer in [browser.send("Storage.setCookies", cookies=[cookie]) for cookie in self._saved]:
+            try:
+                await answer
+            except CdpError:
+                lost += 1
+        if lost:
+            self.remarks.append(f"{lost} of the profile's cookies could not be restored.")
+
+    async def save_cookies(self, browser: Session) -> None:
+        cookies = [_storable(cookie) for cookie in (await browser.send("Storage.getCookies"))["cookies"]]
+        if cookies != self._saved:
+            write_atomically(self._jar, json.dumps({"format": FORMAT, "cookies": cookies}))
+            self._saved = cookies
+
+
+def _storable(cookie: Json) -> Json:
+    kept = {key: cookie[key] for key in _COOKIE_KEYS if key in cookie}
+    return kept if cookie["session"] else {**kept, "expires": cookie["expires"]}
+
+
+def profile_folder(state: Path, name: str) -> Path:
+    return state / "browser" / name
+
+
+def _lock_path(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.lock")
+
+
+def user_of(folder: Path) -> str | None:
+    """The pid of the server that has this profile open."""
+    try:
+        with _lock_path(folder).open() as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return one_line(lock.read(20)) or "unknown"
+    except FileNotFoundError:
+        pass
+    return None
+
+
+@asynccontextmanager
+async def open_profile(settings: Settings, name: str) -> AsyncIterator[StoredProfile]:
+    folder = profile_folder(settings.state, name)
+    private_folder(folder.parent)
+    with open(os.open(_lock_path(folder), os.O_RDWR | os.O_CREAT, 0o600), "w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise HarnessError(
+                f"The profile {name} is in use by another pmcp-browser (pid {user_of(folder)}). "
+                "Close it there "
+                "with browser_close, or use another profile."
+            ) from None
+        lock.truncate()
+        print(os.getpid(), file=lock, flush=True)
+        profile = StoredProfile(folder)
+        source = settings.config.browser.profiles[name].clone_from
+        if source and not folder.exists():
+            from pmcp_browser.chromium.system_profiles import clone, find_source
+
+            found = find_source(source, settings.resolve(source))
+            profile.remarks.append(await anyio.to_thread.run_sync(clone, found, folder))
+        # Chromium's own lock names a process in a sandbox that has gone. Ours stands in for it.
+        for stale in private_folder(folder).glob("Singleton*"):
+            stale.unlink()
+        yield profile

@@ -1,0 +1,120 @@
+"""The `pmcp-browser` command."""
+
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from harness.cli.program import (
+    ApprovedFlag,
+    ConfigFlag,
+    DisplayFlag,
+    JsonFlag,
+    MemoryMaxFlag,
+    NoScopeFlag,
+    WorkspaceFlag,
+    XauthorityFlag,
+    new_program,
+    run_program,
+)
+from harness.runtime.errors import BadInput
+
+if TYPE_CHECKING:
+    from harness.runtime.settings import Settings
+
+NAME = "pmcp-browser"
+MEMORY_MAX = "2G"
+UnconfinedFlag = Annotated[
+    bool, typer.Option("--unconfined", help="Go on without a sandbox, on a host that has no namespaces.")
+]
+ViewportFlag = Annotated[str, typer.Option("--viewport", metavar="WxH", help="In CSS pixels.")]
+
+app = new_program(NAME, "A confined Chromium for AI agents, as an MCP server.")
+
+
+@app.command()
+def serve(
+    approved: ApprovedFlag = None,
+    config: ConfigFlag = None,
+    memory_max: MemoryMaxFlag = MEMORY_MAX,
+    no_scope: NoScopeFlag = False,
+    unconfined: UnconfinedFlag = False,
+    viewport: ViewportFlag = "1280x720",
+    headed: Annotated[
+        bool, typer.Option("--headed", help="Show a window on --display or a pmcp-desktop.")
+    ] = False,
+    display: DisplayFlag = None,
+    xauthority: XauthorityFlag = None,
+    workspace: WorkspaceFlag = None,
+) -> None:
+    """Speak MCP on standard input and output."""
+    from harness.runtime.server import ServeFlags, ServerSpec, run_server
+    from pmcp_browser.opening import Options
+    from pmcp_browser.session import open_session
+    from pmcp_browser.tools import INSTRUCTIONS, TOOLS
+
+    options = Options(unconfined, _size(viewport), headed, display, xauthority)
+    spec = ServerSpec(
+        NAME,
+        "browser",
+        INSTRUCTIONS,
+        TOOLS,
+        "pmcp_browser.tools.operator",
+        lambda settings: open_session(settings, options),
+    )
+    run_server(spec, ServeFlags(approved, config, memory_max, no_scope, workspace))
+
+
+@app.command()
+def read(
+    url: str,
+    screenshot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also save the viewport.")] = None,
+    approved: ApprovedFlag = None,
+    config: ConfigFlag = None,
+    memory_max: MemoryMaxFlag = MEMORY_MAX,
+    no_scope: NoScopeFlag = False,
+    unconfined: UnconfinedFlag = False,
+    viewport: ViewportFlag = "1280x720",
+) -> None:
+    """Load one page, confined, and print its text."""
+    import anyio
+
+    from harness.runtime.cap import memory_cap
+    from harness.runtime.scratch import clear_abandoned
+    from pmcp_browser.opening import Options
+    from pmcp_browser.shell import read_page
+
+    settings, options = _settings(config, approved), Options(unconfined, _size(viewport))
+    clear_abandoned(settings.state)
+    with memory_cap(NAME, memory_max, no_scope):
+        anyio.run(read_page, settings, options, url, screenshot)
+
+
+@app.command()
+def profiles(as_json: JsonFlag = False, config: ConfigFlag = None) -> None:
+    """List the profiles, and the system's that can be cloned."""
+    from pmcp_browser.chromium.catalogue import catalogue, describe_catalogue
+
+    found = catalogue(_settings(config, None))
+    print(json.dumps(found, indent=2) if as_json else describe_catalogue(found))
+
+
+def _settings(config: Path | None, approved: Path | None) -> "Settings":
+    from harness.config import config_path, load_config
+    from harness.paths import state_folder
+    from harness.runtime.settings import Settings
+
+    return Settings(load_config(config), config_path(config), approved, state_folder())
+
+
+def _size(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d{3,4})\s*[x×]\s*(\d{3,4})\s*", text, re.IGNORECASE)
+    if not found or not (100 <= int(found[1]) <= 7680 and 100 <= int(found[2]) <= 4320):
+        raise BadInput("--viewport is a width of 100 to 7680 and a height of 100 to 4320, such as 1280x720.")
+    return int(found[1]), int(found[2])
+
+
+def main() -> None:
+    run_program(app)

@@ -1,0 +1,298 @@
+"""One running browser: its tabs, and whether it is still well."""
+
+import asyncio
+import os
+import secrets
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+import psutil
+from anyio.abc import TaskGroup
+
+from harness.runtime.errors import BadInput, HarnessError
+from harness.runtime.process import Child
+from harness.runtime.tasks import task_group
+from harness.runtime.text import quoted
+from pmcp_browser.chromium.cdp import CdpError, Connection, Json
+from pmcp_browser.chromium.launch import Exchange
+from pmcp_browser.chromium.profile import StoredProfile
+from pmcp_browser.egress.audit import AuditLog
+from pmcp_browser.egress.rules import Rules
+from pmcp_browser.page.downloads import Downloads, download_folder
+from pmcp_browser.page.gate import Gate
+from pmcp_browser.page.tab import Surroundings, Tab
+from pmcp_browser.page.urls import BLANK
+
+MAX_TABS = 32
+SILENCE_SECONDS = 10
+
+
+class BrowserGone(HarnessError):
+    """Chromium or its guard has ended."""
+
+
+@dataclass(frozen=True)
+class Parts:
+    """`chromium` is None for an attached browser. `viewport` is None where the window sets it."""
+
+    connection: Connection
+    chromium: Child | None
+    exchange: Exchange
+    state: Path
+    viewport: tuple[int, int] | None
+    stored: StoredProfile | None = None
+
+
+class Browser:
+    def __init__(self, parts: Parts, around: Surroundings, tasks: TaskGroup) -> None:
+        self.root = parts.connection.root
+        self.around = around
+        self.attached = parts.chromium is None
+        self.exchange = parts.exchange
+        self.viewport = parts.viewport
+        self.downloads = Downloads(
+            self.root,
+            around.journal,
+            around.signal,
+            parts.exchange.ours / "downloads",
+            download_folder(parts.state),
+        )
+        self.closing = self.loss_is_told = False
+        self._parts = parts
+        self._children: Sequence[Child] = [each for each in (parts.chromium, around.guard.child) if each]
+        self._gate = Gate(
+            self.root, around, tasks, AuditLog(parts.state, os.getpid()), judges_documents=self.attached
+        )
+        self._last_used: list[Tab] = []
+        self._gone = anyio.Event()
+        parts.connection.on_close = self._gone.set
+        for child in self._children:
+            tasks.start_soon(self._end_with, child)
+        self.root.on("Target.attachedToTarget", self._tab_attached)
+        self.root.on("Target.detachedFromTarget", self._tab_detached)
+        self.root.on("Target.targetInfoChanged", lambda event: self._retitle(event["targetInfo"]))
+
+    async def start(self, rules: Rules) -> None:
+        pages = [{"type": "page"}]
+        send, folder = self.root.send, str(self.exchange.theirs / "downloads")
+        await self._gate.enforce(rules)
+        await asyncio.gather(
+            send(
+                "Browser.setDownloadBehavior",
+                behavior="allowAndName",
+                downloadPath=folder,
+                eventsEnabled=True,
+            ),
+            send("Target.setDiscoverTargets", discover=True, filter=pages),
+            send(
+                "Target.setAutoAttach",
+                autoAttach=True,
+                waitForDebuggerOnStart=True,
+                flatten=True,
+                filter=pages,
+            ),
+        )
+        if self._parts.stored:
+            await self._parts.stored.restore_cookies(self.root)
+        if not self.attached:
+            await self.around.signal.until(lambda: self.tabs, timeout=5)
+
+    async def enforce(self, rules: Rules) -> None:
+        """If that cannot be done, the browser ends: it must not go on under the old rules."""
+        if rules != self._gate.rules and not self.gone:
+            try:
+                async with self.attended():
+                    await self.around.guard.update(rules)
+                    await self._gate.enforce(rules)
+            except HarnessError:
+                self.loss_is_told = False
+                self._gone.set()
+
+    async def blocks(self, url: str) -> bool:
+        """Whether the managed policy keeps this URL from loading."""
+        tab = await self._create_tab()
+        loaded = await tab.session.send("Page.navigate", url=url)
+        await self.close_tab(tab)
+        return "BLOCKED_BY_ADMINISTRATOR" in loaded.get("errorText", "")
+
+    async def save_logins(self) -> None:
+        if self._parts.stored and not self.gone:
+            with anyio.move_on_after(1, shield=True), suppress(HarnessError):
+                await self._parts.stored.save_cookies(self.root)
+
+    @property
+    def tabs(self) -> list[Tab]:
+        return list(self.around.tabs.values())
+
+    @property
+    def current(self) -> Tab | None:
+        return next((tab for tab in reversed(self._last_used) if not tab.closed), next(iter(self.tabs), None))
+
+    async def use(self, wanted: str | None) -> Tab:
+        """The tab with this id or prefix, or else the one used last. It becomes the current one."""
+        if wanted is None:
+            tab = self.current or await self.new_tab()
+        else:
+            prefix = wanted.strip(" *").lower()
+            found = [tab for tab in self.tabs if tab.id.startswith(prefix)]
+            if len(found) != 1:
+                problem = "Several tabs begin with" if found else "There is no tab"
+                raise BadInput(f"{problem} {quoted(wanted, 40)}. The tabs are:\n{await self.list_tabs()}")
+            tab = found[0]
+        self._make_current(tab)
+        return tab
+
+    async def new_tab(self) -> Tab:
+        if len(self.tabs) >= MAX_TABS:
+            raise HarnessError(f"A browser may have {MAX_TABS} tabs. Close one with browser_close_tab.")
+        tab = await self._create_tab()
+        self._make_current(tab)
+        return tab
+
+    async def close_tab(self, tab: Tab) -> None:
+        if self.tabs == [tab]:
+            await self._create_tab()  # with its last tab the browser would end
+        self._forget(tab)
+        with suppress(CdpError):
+            await self.root.send("Target.closeTarget", targetId=tab.target_id)
+
+    async def replace(self, tab: Tab) -> Tab:
+        """A blank tab in a new process, under the id of one that cannot be brought to leave its page."""
+        fresh = await self._create_tab()
+        fresh.id, fresh.lock = tab.id, tab.lock
+        self._make_current(fresh)
+        await self.close_tab(tab)
+        return fresh
+
+    def successor(self, tab: Tab) -> Tab:
+        """The tab that has this one's id now."""
+        return next((each for each in self.tabs if each.id == tab.id), tab)
+
+    async def list_tabs(self) -> str:
+        for target in (await self.root.send("Target.getTargets"))["targetInfos"]:
+            self._retitle(target)
+        return "\n".join(
+            f"{'*' if tab is self.current else ' '} {tab.id} {tab.heading()}"
+            + (
+                " (crashed)"
+                if tab.crashed
+                else f" (a {tab.dialog.kind} dialog is open)"
+                if tab.dialog
+                else ""
+            )
+            for tab in self.tabs
+        )
+
+    async def _create_tab(self) -> Tab:
+        target_id = (await self.root.send("Target.createTarget", url=BLANK))["targetId"]
+        await self.around.signal.until(lambda: target_id in self.around.tabs)
+        return self.around.tabs[target_id]
+
+    def _make_current(self, tab: Tab) -> None:
+        if self._last_used[-1:] != [tab]:
+            self._last_used = [each for each in self._last_used if each is not tab and not each.closed] + [
+                tab
+            ]
+            self.root.send("Target.activateTarget", targetId=tab.target_id)
+            self.around.signal.notify()
+
+    def _tab_attached(self, event: Json) -> None:
+        target, session = event["targetInfo"], self.root.connection.session(event["sessionId"])
+        is_popup = event["waitingForDebugger"] and "openerId" in target
+        if target.get("subtype") or (is_popup and len(self.tabs) >= MAX_TABS):
+            session.send("Runtime.runIfWaitingForDebugger")
+            if is_popup:
+                self.root.send("Target.closeTarget", targetId=target["targetId"])
+                self.around.journal.tell(f"A pop-up was closed: a browser may have {MAX_TABS} tabs.")
+            return
+        taken = {tab.id for tab in self.tabs}
+        # A letter first, so that no client takes it for a number.
+        while (tab_id := secrets.choice("ghkmnpqrstvwxz") + secrets.token_hex(2)[:3]) in taken:
+            pass
+        tab = self.around.tabs[target["targetId"]] = Tab(tab_id, target, session, self.around)
+        if self.viewport:
+            tab.resize(self.viewport)
+        session.send("Runtime.runIfWaitingForDebugger")
+        self.around.signal.notify()
+
+    def _tab_detached(self, event: Json) -> None:
+        if tab := next((each for each in self.tabs if each.session.id == event["sessionId"]), None):
+            self._forget(tab)
+            self.around.journal.tell(f"Tab {tab.id} has closed.")
+
+    def _forget(self, tab: Tab) -> None:
+        self.around.tabs.pop(tab.target_id, None)
+        tab.mark_closed()
+        self.around.signal.notify()
+
+    def _retitle(self, target: Json) -> None:
+        if (tab := self.around.tabs.get(target["targetId"])) and tab.title != target["title"]:
+            tab.title = target["title"]
+            self.around.signal.notify()
+
+    @property
+    def gone(self) -> bool:
+        return self._gone.is_set() or not all(child.running for child in self._children)
+
+    async def wait_until_gone(self) -> None:
+        await self._gone.wait()
+
+    async def ending(self) -> str:
+        """Why it has gone, as a sentence."""
+        if self.closing:
+            return "The browser was closed."
+        with anyio.move_on_after(1):  # the pipe closes a moment before the process has ended
+            while not self.attached and all(child.running for child in self._children):
+                await anyio.sleep(0.01)
+        ended = [child for child in self._children if child.kill_reason or not child.running]
+        if ended:
+            return f"{max(ended, key=lambda child: bool(child.kill_reason)).ending()}."
+        return "The connection to the attached browser was lost." if self.attached else "Chromium has gone."
+
+    @asynccontextmanager
+    async def attended(self) -> AsyncIterator[None]:
+        """Interrupts the block if the browser or its guard ends or hangs."""
+        try:
+            async with task_group() as tasks:
+                tasks.start_soon(self._interrupt_when_gone)
+                tasks.start_soon(self._end_if_hung)
+                yield
+        except Exception:
+            if self.gone:
+                self.loss_is_told = True
+                raise BrowserGone(
+                    f"{await self.ending()} This call was cut short, and the tabs are lost. "
+                    "The next call starts a new browser."
+                ) from None
+            raise
+
+    async def _end_with(self, child: Child) -> None:
+        await child.wait()
+        self._gone.set()
+
+    async def _interrupt_when_gone(self) -> None:
+        await self._gone.wait()
+        raise BrowserGone
+
+    async def _end_if_hung(self) -> None:
+        while True:
+            await anyio.sleep(1.5)
+            for child in self._children:
+                if _has_suspended_process(child):
+                    child.kill("one of its processes was suspended, and it could not go on")
+            with anyio.move_on_after(SILENCE_SECONDS) as patience:
+                await self.root.send("Browser.getVersion")
+            if patience.cancelled_caught:
+                if self._parts.chromium:
+                    self._parts.chromium.kill(f"it did not answer for {SILENCE_SECONDS} s")
+                self._gone.set()
+
+
+def _has_suspended_process(child: Child) -> bool:
+    with suppress(psutil.Error):
+        top = psutil.Process(child.pid)
+        return any(each.status() == psutil.STATUS_STOPPED for each in (top, *top.children(recursive=True)))
+    return False

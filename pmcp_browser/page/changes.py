@@ -1,0 +1,249 @@
+"""An action's account of what it caused."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import anyio
+
+from harness.runtime.errors import HarnessError
+from harness.runtime.reply import MAX_CHANGE_CHARS, Reply, clip
+from harness.runtime.text import notice, one_line, quoted
+from pmcp_browser.page import settle
+from pmcp_browser.page.browser import Browser
+from pmcp_browser.page.diff import describe_difference, lines_not_in, within
+from pmcp_browser.page.errors import DialogOpen, Stale, TabClosed
+from pmcp_browser.page.faults import explain_failed_load, is_guards_doing, status_text
+from pmcp_browser.page.reading import read, require_document
+from pmcp_browser.page.tab import Tab
+from pmcp_browser.page.urls import shown
+from pmcp_browser.page.world import World
+
+DOWNLOAD_SECONDS = 3
+POPUP_SECONDS = 3
+MIN_ROOM = 500
+
+
+class Account:
+    """`did` is to be called as soon as input has been sent: from then on, an interruption is its effect."""
+
+    def __init__(self, browser: Browser, tab: Tab) -> None:
+        self.summary = ""
+        self.failed = False
+        self.expect_change = False
+        self.since = anyio.current_time()
+        self._browser = browser
+        self._tab = tab
+        self._world: World | None = None
+        self._before: list[str] | None = None
+        self._glimpsed: list[str] = []
+        self._document, self._load, self._url = tab.loading.document, tab.loading.latest, tab.url
+        self._tabs = set(browser.tabs)
+        self._steps: list[str] = []
+        self._events: list[str] = []
+        self._page: list[str] = []
+        self._is_settled = False
+        tab.console.last_uncaught = None
+
+    def did(self, summary: str, *, failed: bool = False) -> None:
+        self.summary = summary
+        self.failed |= failed
+
+    def next_step(self) -> None:
+        """Keep the summary as a line of its own, and begin another."""
+        self._steps.append(self.summary)
+        self.summary = ""
+
+    @property
+    def has_acted(self) -> bool:
+        return bool(self.summary or self._steps)
+
+    def aim(self, world: World) -> None:
+        """Input for this frame is about to be sent."""
+        self._world, self._is_settled = world, False
+        settle.arm(self._tab, world)
+
+    async def settle(self) -> None:
+        if not self._is_settled:
+            glimpse = self._glimpse if self._before is not None else None
+            await settle.settle(
+                self._tab, self.since, also=self._world, expect_change=self.expect_change, glimpse=glimpse
+            )
+            self._is_settled = True
+
+    def resume(self) -> None:
+        """Carry on the account of an action that a dialog interrupted."""
+        self._before = self._tab.memory.lines
+        if pending := self._tab.loading.pending:
+            self._load = self._document
+            pending.started = self.since
+
+    def reply(self) -> Reply:
+        events = [notice(each) for each in (*self._events, *self._tab.around.journal.take())]
+        head = clip("\n".join(events), "browser_network and browser_tabs tell more.", MAX_CHANGE_CHARS)
+        return Reply(
+            "\n".join(filter(None, (*self._steps, self.summary, head, *self._page))), is_error=self.failed
+        )
+
+    async def _look_first(self) -> None:
+        tab = self._tab
+        await require_document(tab)
+        unchanged = tab.memory.lines is not None
+        for world in tab.frames.worlds()[: settle.MAX_WATCHED_FRAMES] if unchanged else ():
+            with suppress(Stale), anyio.move_on_after(None if world.session is tab.session else 0.25):
+                unchanged = unchanged and not await world.call("changedSinceRead")
+        self._before = tab.memory.lines if unchanged else (await read(tab)).lines
+        self._document, self._load, self._url = tab.loading.document, tab.loading.latest, tab.url
+        self.since = anyio.current_time()
+
+    async def _glimpse(self) -> None:
+        if self._before is not None and self._tab.loading.document is self._document:
+            with suppress(Stale):
+                self._glimpsed += lines_not_in((await read(self._tab)).lines, self._before + self._glimpsed)
+
+    async def _conclude(self) -> None:
+        tab, loading = self._tab, self._tab.loading
+        await self.settle()
+        if loading.pending:
+            self._events.append(f"Still waiting for an answer from {shown(loading.pending.url)}.")
+            return
+        settle.disarm(tab, self._world)
+        await self._tell_downloads()
+        await self._tell_new_tabs()
+        if tab.frames.main.failed:
+            if loading.document is not self._document:
+                self._fail(await explain_failed_load(tab, loading.document))
+            return
+        self._tell_requests()
+        if any(is_guards_doing(each) for each in tab.network.since(self.since)):
+            await tab.around.guard.flush()
+        if loading.document is not self._document:
+            await self._tell_new_page()
+        else:
+            await self._tell_same_page()
+
+    def _fail(self, text: str) -> None:
+        self.did(f"{self.summary} {text}".strip(), failed=True)
+
+    def _room(self) -> int:
+        return max(MIN_ROOM, MAX_CHANGE_CHARS - len(self.summary) - sum(map(len, self._events)))
+
+    async def _tell_new_page(self) -> None:
+        tab, document = self._tab, self._tab.loading.document
+        reading = await read(tab, limit=2 * MAX_CHANGE_CHARS)
+        request = tab.network.requests.get(document.id)
+        status = f" ({status_text(request.status)})" if request and request.status else ""
+        if self.has_acted:
+            self._events.insert(0, f"Navigated to {tab.heading()}{status}")
+        else:
+            self.summary = f"Loaded {tab.heading()}{status}"
+        if not document.parsed:
+            self._events.append("The page is still loading, so this may not be all of it.")
+        self._page = within(reading.lines, self._room())
+        if reading.cut or len(self._page) < len(reading.lines):
+            self._page.append(notice("browser_snapshot shows the whole page."))
+
+    async def _tell_same_page(self) -> None:
+        tab = self._tab
+        after = (await read(tab)).lines if self._before is not None else None
+        if tab.url != self._url:
+            self._events.insert(0, f"The address is now {shown(tab.url)}")
+        if tab.loading.latest is not self._load and not self._browser.downloads.since(self.since):
+            request = tab.network.requests.get(tab.loading.latest.id)
+            if request and request.error:
+                stayed = f"The tab stays on its page: {await explain_failed_load(tab, tab.loading.latest)}"
+                if self.has_acted:
+                    self._events.append(stayed)
+                else:
+                    self._fail(stayed)
+        if self._before is None or after is None:
+            return
+        if passing := lines_not_in(self._glimpsed, after):
+            self._events.append(
+                f"Shown for a moment: {quoted(' / '.join(map(str.strip, passing[:10])), 300)}"
+            )
+        self._page = describe_difference(self._before, after, self._room())
+        if not self._page and not self._events and self.expect_change and tab.around.journal.is_empty:
+            self._events.append("Nothing on the page has changed.")
+
+    def _tell_requests(self) -> None:
+        network = self._tab.network
+        calls = [each for each in network.since(self.since) if each.kind in ("XHR", "Fetch")]
+        for request in [each for each in calls if (each.status or 0) >= 400][:2]:
+            self._events.append(
+                f"{one_line(request.method)} {shown(request.url, 120)}: {status_text(request.status or 0)}"
+            )
+        if waiting := [each for each in calls if not each.finished and each.status is None]:
+            self._events.append(
+                f"No answer yet from {shown(waiting[0].url, 120)}: browser_wait waits for more."
+            )
+        if error := self._tab.console.last_uncaught:
+            self._events.append(f"The page's script threw an error: {error}")
+
+    async def _tell_downloads(self) -> None:
+        tab, downloads = self._tab, self._browser.downloads
+        signal = tab.around.signal
+        request = tab.network.requests.get(tab.loading.latest.id)
+        # A navigation that turns into a download ends a moment before the download is announced.
+        if tab.loading.latest not in (self._load, tab.loading.document) and request and request.status == 200:
+            await signal.until(lambda: downloads.since(self.since), timeout=1)
+        await signal.until(
+            lambda: all(each.state != "running" for each in downloads.since(self.since)), DOWNLOAD_SECONDS
+        )
+        for download in downloads.since(self.since)[:5]:
+            if download.state == "running":
+                self._events.append(f"{download.describe()}. browser_downloads follows it.")
+            if download.name.lower().endswith(".pdf") or (request and request.mime_type == "application/pdf"):
+                tab.memory.pdf = download
+                self._events.append("It is a PDF: browser_read gives its text.")
+            if not self.has_acted:
+                self.summary = "That address is a file, not a page. The tab stays where it was."
+
+    async def _tell_new_tabs(self) -> None:
+        opened = [tab for tab in self._browser.tabs if tab not in self._tabs and tab.opener_id]
+        with anyio.move_on_after(POPUP_SECONDS):
+            for tab in opened:
+                await _first_page(tab)
+        if opened:
+            await self._browser.list_tabs()
+        for tab in opened[:5]:
+            if not tab.closed:
+                failure = (
+                    f" {await explain_failed_load(tab, tab.loading.document)}"
+                    if tab.frames.main.failed
+                    else ""
+                )
+                self._events.append(
+                    f"A new tab opened, to be used with tab={tab.id}: {tab.heading()}{failure}"
+                )
+
+
+async def _first_page(tab: Tab) -> None:
+    loading = tab.loading
+    await tab.signal.until(lambda: tab.closed or loading.latest.id, timeout=0.3)
+    await tab.signal.until(
+        lambda: tab.closed or tab.dialog or (not loading.pending and loading.document.parsed)
+    )
+
+
+@asynccontextmanager
+async def watch(browser: Browser, tab: Tab, *, compare: bool = True) -> AsyncIterator[Account]:
+    """Watch what the block's action causes. With `compare`, that includes the lines that changed."""
+    account = Account(browser, tab)
+    tab.memory.paged = None
+    try:
+        async with tab.attended():
+            if compare:
+                await account._look_first()
+            yield account
+            await account._conclude()
+    except DialogOpen as dialog:
+        if not account.has_acted and tab.loading.latest is account._load:
+            raise
+        account._events.append(str(dialog))
+    except TabClosed:
+        if not account.has_acted:
+            raise
+    except HarnessError as error:
+        if not account.has_acted:
+            raise
+        account._fail(str(error))

@@ -1,0 +1,26 @@
+"""A control that our script described, as it stands in a reply."""
+
+import re
+
+from harness.runtime.text import control_line, one_line, quoted
+from pmcp_browser.chromium.cdp import Json
+
+
+def render_control(ref: int, control: Json) -> str:
+    after = [control["states"]] if "states" in control else []
+    if control.get("shows"):
+        after.append(f"shows {quoted(control['shows'], 1000)}")
+    if control.get("hint"):
+        after.append(f"hint {quoted(control['hint'])}")
+    if control.get("options"):
+        more = (
+            f", and {control['moreOptions']} more (browser_snapshot ref={ref})"
+            if control["moreOptions"]
+            else ""
+        )
+        after.append(f"options: {', '.join(map(_option, control['options']))}{more}")
+    return control_line(ref, control["role"], control["name"], control.get("value"), " ".join(after))
+
+
+def _option(label: str) -> str:
+    return quoted(label, 100) if re.search(r'^$|[,"]', label) else one_line(label, 100)

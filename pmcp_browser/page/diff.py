@@ -1,0 +1,63 @@
+"""What is new, changed or gone between two readings of a page. No I/O."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from harness.runtime.text import notice, shorten
+
+MAX_LINE_CHARS = 400
+MAX_GONE_LINES = 5
+_REF = re.compile(r"(?<![\w\]\\)])\[\d+\]")
+
+
+def lines_not_in(lines: Sequence[str], other: Sequence[str]) -> list[str]:
+    spare = Counter(other)
+    missing = []
+    for line in lines:
+        if spare[line] > 0:
+            spare[line] -= 1
+        elif line.strip():
+            missing.append(line)
+    return missing
+
+
+def within(lines: Sequence[str], room: int) -> list[str]:
+    """As many of the first lines as fit."""
+    kept = []
+    for line in lines:
+        line = shorten(line, MAX_LINE_CHARS)
+        room -= len(line) + 1
+        if room < 0:
+            break
+        kept.append(line)
+    return kept
+
+
+def _as_new(lines: Sequence[str], room: int) -> list[str]:
+    told = within([f"+ {line.strip()}" for line in lines[:room]], room)
+    if len(told) < len(lines):
+        told.append(notice(f"{len(lines) - len(told):,} more lines are new: browser_snapshot shows them."))
+    return told
+
+
+def describe_difference(before: Sequence[str], after: Sequence[str], room: int) -> list[str]:
+    """`+` marks a line that is new or changed, `-` one that has gone."""
+    if before == after:
+        return []
+    new, gone = lines_not_in(after, before), lines_not_in(before, after)
+    if not new and not gone:
+        moved = [index for index, (old, line) in enumerate(zip(before, after, strict=False)) if old != line]
+        return (
+            [notice("The order has changed:"), *_as_new(after[moved[0] : moved[-1] + 1], room)]
+            if moved
+            else []
+        )
+    # A control that has only changed is told once, as it is now.
+    still_there = {ref for line in new for ref in _REF.findall(line)}
+    gone = [line for line in gone if not (refs := _REF.findall(line)) or not still_there.issuperset(refs)]
+    told = [f"- {shorten(line.strip(), 100)}" for line in gone[:MAX_GONE_LINES]]
+    if len(gone) > len(told):
+        told.append(notice(f"{len(gone) - len(told):,} more lines have gone."))
+    room -= sum(map(len, told))
+    return _as_new(new, room) + told

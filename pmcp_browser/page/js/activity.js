@@ -1,0 +1,72 @@
+// Whether the page has changed, and whether it is still at work on what an action began.
+
+const ALL_CHANGES = { subtree: true, childList: true, attributes: true, characterData: true };
+const SIGNS_OF_LIFE = ["input", "change", "focusin", "toggle"];
+const MAX_ANIMATION_MS = 1200;
+
+let changedSinceRead = true;
+let changes = 0;
+let signs = 0;
+let animationsBefore = new WeakSet();
+
+// It stops at the first change and is started again by each look, so a busy page pays next to nothing.
+const observer = new MutationObserver(() => {
+  changedSinceRead = true;
+  changes++;
+  observer.disconnect();
+});
+const shadowRootsSeen = new Set();
+
+function observe() {
+  observer.observe(document, ALL_CHANGES);
+  for (const reference of shadowRootsSeen) {
+    const root = reference.deref();
+    if (root?.isConnected) observer.observe(root, ALL_CHANGES);
+    else shadowRootsSeen.delete(reference);
+  }
+}
+
+const knownRoots = new WeakSet();
+function watchShadowRoot(root) {
+  if (knownRoots.has(root)) return;
+  knownRoots.add(root);
+  shadowRootsSeen.add(new WeakRef(root));
+  observer.observe(root, ALL_CHANGES);
+}
+
+function markRead() {
+  changedSinceRead = false;
+  observe();
+}
+
+for (const type of SIGNS_OF_LIFE) addEventListener(type, () => ((changedSinceRead = true), signs++), true);
+addEventListener("scroll", () => ((changedSinceRead = true), changes++), { capture: true, passive: true });
+
+// `timers.js` answers from the page's own world.
+const askTimers = (question) => !dispatchEvent(new Event(`${CHANNEL}-${question}`, { cancelable: true }));
+
+api.changedSinceRead = () => changedSinceRead;
+
+api.arm = () => {
+  changes = signs = 0;
+  animationsBefore = new WeakSet(document.getAnimations());
+  observe();
+  askTimers("arm");
+};
+
+api.disarm = () => askTimers("disarm");
+
+api.pulse = () => {
+  const animating = document.getAnimations().some((animation) => {
+    if (animationsBefore.has(animation) || animation.playState !== "running") return false;
+    // A hover colour that fades changes nothing that we report.
+    if (/color|shadow|background|border|outline|fill|stroke/.test(animation.transitionProperty ?? "")) return false;
+    return animation.effect?.getComputedTiming().endTime <= MAX_ANIMATION_MS;
+  });
+  const pulse = { changed: changes > 0, alive: signs > 0, waiting: animating || askTimers("busy") };
+  changes = 0;
+  observe();
+  return pulse;
+};
+
+api.hasText = () => Boolean(document.body?.innerText.trim());

@@ -1,0 +1,237 @@
+// Roles, accessible names, values and states.
+
+const words = (list) => new Set(list.split(" "));
+const WIDGET_ROLES = words(
+  "button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem " +
+    "textbox searchbox combobox listbox slider spinbutton",
+);
+const NAMED_BY_CONTENT = words(
+  "button link checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem clickable",
+);
+const INPUT_ROLES = new Map([
+  ...["button", "submit", "reset", "image", "file"].map((type) => [type, "button"]),
+  ...["checkbox", "radio"].map((type) => [type, type]),
+  ["range", "slider"],
+  ["search", "searchbox"],
+]);
+const SET_DIRECTLY = words("date time datetime-local month week color range");
+const NEVER_TEXT = words("script style noscript template head title meta link desc defs");
+
+const squeeze = (text) => text.replace(/\s+/g, " ").trim();
+const isField = (element) =>
+  element instanceof HTMLInputElement ||
+  element instanceof HTMLTextAreaElement ||
+  element instanceof HTMLSelectElement;
+const isEditor = (element) =>
+  element.isContentEditable === true && parentNodeOf(element).isContentEditable !== true;
+
+// Remembered, since "show password" buttons change the type.
+const passwords = new WeakSet();
+function isPassword(element) {
+  if (!isField(element)) return false;
+  const secret =
+    element.type === "password" ||
+    /(current|new)-password/.test(attr(element, "autocomplete") ?? "") ||
+    getComputedStyle(element).webkitTextSecurity !== "none";
+  if (secret) passwords.add(element);
+  return passwords.has(element);
+}
+
+// The role of a control, or undefined for any other element.
+function roleOf(element, tag = tagOf(element)) {
+  if (!hasAttributes(element)) {
+    if (tag === "td" || tag === "div" || tag === "span") return undefined;
+  } else {
+    const stated = attr(element, "role")?.trim().split(/\s+/)[0].toLowerCase();
+    if (WIDGET_ROLES.has(stated)) return stated;
+    if (attr(element, "contenteditable") !== null && isEditor(element)) return "textbox";
+  }
+  switch (tag) {
+    case "a":
+      return element.hasAttribute("href") || element.hasAttribute("xlink:href") ? "link" : undefined;
+    case "button":
+    case "summary":
+      return "button";
+    case "input":
+      return INPUT_ROLES.get(element.type) ?? (element.list ? "combobox" : "textbox");
+    case "textarea":
+      return "textbox";
+    case "select":
+      return element.multiple || element.size > 1 ? "listbox" : "combobox";
+    case "body":
+      return document.designMode === "on" ? "textbox" : undefined;
+  }
+  return undefined;
+}
+
+// The text that an element gives to a name. Text for screen readers counts here, as it does for them.
+function textOf(element, skipped) {
+  let text = "";
+  for (const child of childrenOf(element)) {
+    if (text.length > 400) break;
+    if (typeOf(child) === Node.TEXT_NODE) text += child.data;
+    if (typeOf(child) !== Node.ELEMENT_NODE || child === skipped) continue;
+    const tag = tagOf(child);
+    if (tag === "title") text += ` ${child.textContent} `;
+    if (NEVER_TEXT.has(tag) || isField(child) || attr(child, "aria-hidden") === "true") continue;
+    const style = getComputedStyle(child);
+    if (style.display === "none" || style.visibility !== "visible") continue;
+    const label = attr(child, "aria-label") || attr(child, "alt");
+    const inner = label || textOf(child, skipped);
+    text += label || tag === "br" || style.display !== "inline" ? ` ${inner} ` : inner;
+  }
+  return text;
+}
+
+function statedName(element) {
+  const labelledBy = attr(element, "aria-labelledby")?.split(/\s+/) ?? [];
+  const sources = labelledBy.map((id) => rootOf(element).getElementById?.(id)).filter(Boolean);
+  const name = squeeze(sources.map((each) => attr(each, "aria-label") || textOf(each)).join(" "));
+  return name || squeeze(attr(element, "aria-label") ?? "");
+}
+
+const labelsOf = (element) => (element.labels instanceof NodeList ? [...element.labels] : []);
+
+function nameOf(element, role) {
+  let name = statedName(element) || squeeze(labelsOf(element).map((label) => textOf(label, element)).join(" "));
+  if (!name && element instanceof HTMLInputElement) {
+    if (role === "button" && element.type !== "file") {
+      name = element.alt || element.value || { submit: "Submit", reset: "Reset" }[element.type] || "";
+    }
+  } else if (!name && NAMED_BY_CONTENT.has(role)) {
+    name = squeeze(textOf(element));
+  }
+  const fallbacks = ["alt", "title", "placeholder", "aria-placeholder", "data-placeholder"];
+  return name || squeeze(fallbacks.map((each) => attr(element, each)).find(Boolean) ?? "");
+}
+
+// For a control with no name: what its author called it, as an icon's class or a picture's file.
+function hintFor(element) {
+  const inner = findIn(element, "img[src], use, [class]");
+  const calledBy = (each) => {
+    const picture = attr(each, "src") ?? attr(each, "href") ?? getComputedStyle(each).content;
+    const file = picture.includes("data:") ? null : picture.match(/[\w-]+(?=\.\w{3,4}\b[^/]*$)|(?<=#)[\w-]+/)?.[0];
+    return attr(each, "title") || attr(each, "name") || attr(each, "id") || attr(each, "class") || file;
+  };
+  return squeeze([calledBy(element), inner && calledBy(inner)].filter(Boolean).join(" ")).slice(0, 48);
+}
+
+const isDisabled = (element) =>
+  Boolean(
+    closest(element, (each) => {
+      if (attr(each, "aria-disabled") === "true") return true;
+      return matches(each, each === element ? ":disabled" : "button:disabled, select:disabled");
+    }),
+  );
+const isReadOnly = (element) =>
+  (isField(element) && element.readOnly === true) || attr(element, "aria-readonly") === "true";
+
+function checkedState(element) {
+  if (element instanceof HTMLInputElement && (element.type === "checkbox" || element.type === "radio")) {
+    return element.indeterminate ? "mixed" : String(element.checked);
+  }
+  return attr(element, "aria-checked");
+}
+
+const ARIA_STATES = [
+  ["aria-selected", { true: "selected" }],
+  ["aria-pressed", { true: "pressed", mixed: "mixed" }],
+  ["aria-expanded", { true: "expanded", false: "collapsed" }],
+  ["aria-current", { true: "current", page: "current", step: "current", date: "current" }],
+  ["aria-required", { true: "required" }],
+  ["aria-invalid", { true: "invalid" }],
+].map(([name, states]) => [name, new Map(Object.entries(states))]);
+
+function statesOf(element, role) {
+  const states = new Set();
+  if (element instanceof HTMLInputElement && (SET_DIRECTLY.has(element.type) || /^(file|number)$/.test(element.type))) {
+    if (element.type !== "range") states.add(element.type);
+  }
+  if (isPassword(element)) states.add(element.value ? "password filled" : "password");
+  const checked = checkedState(element);
+  if (checked === "true" || checked === "mixed") states.add(checked === "true" ? "checked" : "mixed");
+  if (element.getAttributeNames().some((name) => name.startsWith("aria-"))) {
+    for (const [name, known] of ARIA_STATES) states.add(known.get(attr(element, name)));
+  }
+  if (tagOf(element) === "summary") states.add(element.parentNode.open ? "expanded" : "collapsed");
+  if (role === "link") {
+    if (attr(element, "aria-disabled") === "true") states.add("disabled");
+  } else {
+    if (isField(element) && element.multiple) states.add("multiple");
+    if (isField(element) && element.required) states.add("required");
+    if (matches(element, ":user-invalid")) states.add("invalid");
+    if (isReadOnly(element)) states.add("readonly");
+    if (isDisabled(element)) states.add("disabled");
+  }
+  if (role === "slider") {
+    const bound = (name, usual) => parseFloat(attr(element, name) ?? attr(element, `aria-value${name}`) ?? usual);
+    states.add(`from ${bound("min", 0)} to ${bound("max", 100)}`);
+  }
+  states.delete(undefined);
+  return [...states].join(" ");
+}
+
+// The text of a rich editor as its user sees it: a line for each paragraph.
+function editorText(element) {
+  const lines = [""];
+  let open = false;
+  const endLine = () => {
+    if (open) lines.push("");
+    open = false;
+  };
+  const visit = (parent) => {
+    const keepsSpace = getComputedStyle(parent).whiteSpaceCollapse !== "collapse";
+    for (const child of childrenOf(parent)) {
+      if (typeOf(child) === Node.TEXT_NODE && (keepsSpace || open || child.data.trim())) {
+        lines[lines.length - 1] += keepsSpace ? child.data : child.data.replace(/[ \t\r\n]+/g, " ");
+        open = true;
+      }
+      if (typeOf(child) !== Node.ELEMENT_NODE) continue;
+      const display = getComputedStyle(child).display;
+      if (display === "none" || matches(child, "[contenteditable=false]:is([aria-hidden=true], [data-slate-placeholder])")) continue;
+      const isBlock = !display.startsWith("inline") && display !== "contents";
+      if (isBlock) endLine();
+      if (tagOf(child) === "br") open = true;
+      visit(child);
+      if (isBlock || tagOf(child) === "br") endLine();
+    }
+  };
+  visit(element);
+  if (!open) lines.pop();
+  return lines.join("\n").replaceAll("\u00a0", " ").replace(/[\ufeff\u200b]/g, "");
+}
+
+function valueOf(element, role) {
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((each) => each.label).join(", ");
+  if (element.type === "file" && isField(element)) return [...element.files].map((each) => each.name).join(", ");
+  if (isField(element)) return NAMED_BY_CONTENT.has(role) || isPassword(element) ? "" : element.value;
+  return attr(element, "aria-valuetext") ?? attr(element, "aria-valuenow") ?? "";
+}
+
+const MAX_OPTIONS = 30;
+
+// What `page/controls.py` turns into a line.
+function describeControl(element, role, maxOptions = MAX_OPTIONS) {
+  const control = { id: idOf(element), role, name: nameOf(element, role) };
+  const value = valueOf(element, role);
+  const states = statesOf(element, role);
+  if (value) control.value = value.slice(0, 1001);
+  if (states) control.states = states;
+  if (!control.name && !value) control.hint = hintFor(element);
+  const options = element instanceof HTMLSelectElement ? element.options : isField(element) && element.list?.options;
+  if (options) {
+    const offered = [...options].filter((each) => !each.hidden);
+    control.options = offered.slice(0, maxOptions).map((each) => each.label || each.value);
+    control.moreOptions = offered.length - control.options.length;
+  }
+  return control;
+}
+
+// Any element, for a message: a control by its role and name, another by its tag and text.
+function describe(element) {
+  const role = roleOf(element) ?? (listenedTo.has(element) ? "clickable" : undefined);
+  if (role) return { id: idOf(element), role, name: nameOf(element, role).slice(0, 80) };
+  const name = statedName(element) || (isSeen(element) ? squeeze(textOf(element)) : "") || attr(element, "alt");
+  const tag = tagOf(element).replace(/\W/g, "_");
+  return { id: idOf(element), role: tag, name: (name ?? "").slice(0, 80), hint: name ? "" : hintFor(element) };
+}

@@ -1,0 +1,80 @@
+// Text flowing into lines. A control stands in it as its index between two noncharacters, so that the server
+// can make the page's own text safe first, and put the refs in afterwards.
+
+const MARKS = /[\ufdd0\ufdd1]/g;
+
+class Lines {
+  done = [];
+  size = 0;
+  line = "";
+  indent = "";
+  marker = "";
+  spaced = false;
+  // In a table row everything stays on one line.
+  inRow = false;
+  afterControl = false;
+
+  put(piece) {
+    if (!this.line) {
+      this.line = this.indent.slice(0, this.indent.length - this.marker.length) + this.marker + (this.heading ?? "");
+      this.marker = "";
+    } else if (this.afterControl) {
+      this.line += " · ";
+    } else if (this.spaced) {
+      this.line += " ";
+    }
+    this.line += piece;
+    this.size += piece.length + 1;
+    this.spaced = this.afterControl = false;
+  }
+
+  text(data) {
+    const text = data.replace(/[ \t\r\n\f\u00a0\ufdd0\ufdd1]+/g, " ");
+    const trimmed = text.trim();
+    if (text.startsWith(" ")) this.spaced = true;
+    if (!trimmed) return;
+    this.put(trimmed);
+    this.spaced = text.endsWith(" ");
+  }
+
+  preformatted(data) {
+    data.replace(MARKS, "").split("\n").forEach((piece, index) => {
+      if (index && !this.line && !this.inRow) this.done.push("");
+      if (index) this.endLine();
+      if (piece) this.put(piece);
+    });
+  }
+
+  // Only a link or a clickable word lets the sentence go on: text after another control could pass for its state.
+  control(index, inline) {
+    if (!inline && !this.heading) this.endLine();
+    if (!/[("'“‘]$/.test(this.line)) this.spaced = true;
+    this.afterControl = false;
+    this.put(`\ufdd0${index}\ufdd1`);
+    this.size += 24;
+    if (inline) return;
+    this.endLine();
+    this.afterControl = this.inRow;
+  }
+
+  endLine() {
+    if (this.inRow) {
+      this.spaced = true;
+    } else if (this.line) {
+      this.done.push(this.line.trimEnd());
+      this.line = "";
+      this.spaced = this.afterControl = false;
+    }
+  }
+
+  blankLine() {
+    this.endLine();
+    if (!this.inRow && this.done.at(-1)) this.done.push("");
+  }
+
+  finish() {
+    this.inRow = false;
+    this.endLine();
+    return this.done;
+  }
+}

@@ -1,0 +1,126 @@
+"""Taking a tab to another page."""
+
+from contextlib import suppress
+
+import anyio
+
+from harness.runtime.errors import BadInput, HarnessError
+from harness.runtime.reply import Reply
+from pmcp_browser.chromium.cdp import CdpError
+from pmcp_browser.page.browser import Browser
+from pmcp_browser.page.changes import Account, watch
+from pmcp_browser.page.dialogs import Answer
+from pmcp_browser.page.faults import guard_failure
+from pmcp_browser.page.settle import LOAD_SECONDS
+from pmcp_browser.page.tab import Tab
+from pmcp_browser.page.urls import BLANK, addresses_to_try, endpoint, is_openable, scheme_refusal, shown
+
+RESPONSIVE_SECONDS = 1.0
+START_SECONDS = 10
+_NO_HTTPS = ("connection-refused", "timeout", "unreachable", "ERR_SSL_PROTOCOL_ERROR", "ERR_CONNECTION")
+
+
+async def navigate(browser: Browser, tab: Tab, typed: str) -> Reply:
+    *first, last = addresses_to_try(typed)
+    tab = await _free_to_leave(browser, tab)
+    # Only a jump within the page leaves lines to compare.
+    within_page = (
+        "#" in last and last.partition("#")[0] == tab.url.partition("#")[0] and not tab.frames.main.failed
+    )
+    async with watch(browser, tab, compare=within_page) as account:
+        for url in first:
+            await _load(tab, url, account)
+            if not await _lacks_https(tab):
+                break
+        else:
+            await _load(tab, last, account)
+    return account.reply()
+
+
+async def go_back(browser: Browser, tab: Tab) -> Reply:
+    if tab is not await _free_to_leave(browser, tab):
+        raise HarnessError("The frozen page had to be closed, and its history with it. Use browser_navigate.")
+    history = await tab.session.send("Page.getNavigationHistory")
+    index = history["currentIndex"] - 1
+    if index < 0 or (index == 0 and history["entries"][0]["url"] == BLANK):
+        raise HarnessError("There is no earlier page in this tab. Use browser_navigate.")
+    entry = history["entries"][index]
+    if not is_openable(entry["url"]):
+        raise scheme_refusal(entry["url"])
+    async with watch(browser, tab, compare=False) as account:
+        account.resume()
+        url, latest = tab.url, tab.loading.latest
+        await tab.session.send("Page.navigateToHistoryEntry", entryId=entry["id"])
+        await tab.signal.until(lambda: tab.url != url or tab.loading.latest is not latest, timeout=2)
+        account.did("Went back.")
+    return account.reply()
+
+
+async def require_allowed(browser: Browser, tab: Tab) -> None:
+    """A person, or an attached browser's past, may have left a tab where the agent must not be."""
+    if not tab.frames.main.failed and not is_openable(tab.url):
+        raise HarnessError(f"{scheme_refusal(tab.url)} browser_navigate leaves it.")
+    host, port = endpoint(tab.url)
+    if (
+        browser.attached
+        and host
+        and (failure := await tab.around.guard.check(host, port))
+        and failure.refused
+    ):
+        raise HarnessError(f"Tab {tab.id} shows a page that is not approved. {failure.explain()}")
+
+
+async def _load(tab: Tab, url: str, account: Account) -> None:
+    answered = False
+    try:
+        with anyio.move_on_after(account.since + LOAD_SECONDS - anyio.current_time()):
+            started = await tab.session.send("Page.navigate", url=url)
+            answered = True
+    except CdpError as error:
+        raise BadInput(f"{shown(url)} cannot be opened: {error.message}. Check its spelling.") from None
+    finally:
+        if not answered and not tab.dialog:
+            tab.session.send("Page.stopLoading")
+    if not answered:
+        raise HarnessError(
+            f"{shown(url)} did not answer within {LOAD_SECONDS} s, so the load was stopped (timeout)."
+        )
+    if "loaderId" not in started:
+        account.did("Moved within the page.")
+
+
+async def _lacks_https(tab: Tab) -> bool:
+    await tab.signal.until(lambda: not tab.loading.pending, timeout=2)
+    request = tab.network.requests.get(tab.loading.latest.id)
+    if not request or not request.error or endpoint(request.url) != endpoint(tab.loading.latest.url):
+        return False
+    failure = await guard_failure(tab, request)
+    return any(sign in (failure.reason if failure else request.error) for sign in _NO_HTTPS)
+
+
+async def _free_to_leave(browser: Browser, tab: Tab) -> Tab:
+    """The tab, or its stand-in, with nothing in the way of a navigation."""
+    if dialog := tab.dialog:
+        tab.set_dialog(None)
+        with suppress(CdpError):
+            await dialog.answer(Answer(accept=False))
+        tab.around.journal.tell(f"The open {dialog.kind} dialog was dismissed.")
+    if tab.loading.pending:
+        await tab.session.send("Page.stopLoading")
+    # A new tab's process may be slow to start, and a navigation that overtakes our set-up goes unseen.
+    is_new = tab.url == BLANK and not tab.loading.latest.id
+    if not tab.crashed and await tab.answers(START_SECONDS if is_new else RESPONSIVE_SECONDS):
+        return tab
+    if not tab.crashed:
+        tab.session.send("Emulation.setScriptExecutionDisabled", value=True)
+        tab.session.send("Runtime.terminateExecution")
+        freed = await tab.answers(2 * RESPONSIVE_SECONDS)
+        if freed:
+            await tab.session.send("Page.navigate", url=BLANK)
+            await tab.session.send("Emulation.setScriptExecutionDisabled", value=False)
+            tab.around.journal.tell("The last page was not responding, so its scripts were stopped.")
+            return tab
+    tab.around.journal.tell(
+        "The last page had crashed or frozen, so the tab starts afresh, without its history."
+    )
+    return await browser.replace(tab)

@@ -1,0 +1,185 @@
+"""From a ref, a selector or a point to an element, and to where the mouse meets it."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import anyio
+
+from harness.runtime.errors import BadInput
+from harness.runtime.text import quoted
+from pmcp_browser.chromium.cdp import CdpError
+from pmcp_browser.page.element import Element
+from pmcp_browser.page.errors import Covered, Hidden, Missing, NotReady, Obstacle, Stale
+from pmcp_browser.page.frames import Frame
+from pmcp_browser.page.geometry import Placement, Point
+from pmcp_browser.page.tab import Tab
+
+READY_SECONDS = 2.0
+RETRY_SECONDS = 0.04
+
+# A ref, a CSS selector, or a point of the viewport.
+type Target = int | str | Point
+
+
+@dataclass(frozen=True)
+class Reached:
+    """`point` is in the tab's viewport."""
+
+    element: Element
+    point: Point
+    scrolled: bool = False
+
+
+async def when_ready[T](attempt: Callable[[], Awaitable[T]]) -> T:
+    """A target that is about to be ready is waited for briefly."""
+    deadline = anyio.current_time() + READY_SECONDS
+    while True:
+        try:
+            return await attempt()
+        except NotReady:
+            if anyio.current_time() > deadline:
+                raise
+        await anyio.sleep(RETRY_SECONDS)
+
+
+async def locate(tab: Tab, target: Target) -> Element:
+    if isinstance(target, str):
+        found = await select(tab, target)
+        if not found:
+            raise Missing(
+                f"Nothing matches the selector {quoted(target)}. browser_snapshot shows what is there."
+            )
+        return found
+    if isinstance(target, tuple):
+        return await _element_at(tab, target)
+    world, element_id = tab.refs.element(target)
+    try:
+        return Element(tab, world, await world.call("describe", element_id))
+    except (Obstacle, Stale):
+        raise Stale(
+            f"Ref {target} is stale: its element has gone from the page. Take a new browser_snapshot."
+        ) from None
+
+
+async def select(tab: Tab, selector: str) -> Element | None:
+    """The first match that can be seen, in any frame; else the first that cannot."""
+    unseen = None
+    for frame in list(tab.frames.by_id.values()):
+        if frame.failed or not await tab.frames.answers(frame):
+            continue
+        try:
+            world = await frame.world()
+            about = await world.call("select", selector)
+            if not about:
+                await world.discover([])
+                about = await world.call("select", selector)
+        except Obstacle:
+            raise BadInput(
+                f"{quoted(selector)} is not a valid CSS selector. A ref from browser_snapshot also works."
+            ) from None
+        except Stale:
+            continue
+        if about and about["seen"]:
+            return Element(
+                tab, world, about, f" (the first of {about['seen']} matches)" if about["seen"] > 1 else ""
+            )
+        unseen = unseen or (about and Element(tab, world, about))
+    return unseen
+
+
+async def focused(tab: Tab) -> Element:
+    frame = tab.frames.main
+    while True:
+        world = await frame.world()
+        about = await world.call("focused")
+        inner = tab.frames.by_id.get(about.get("frame", ""))
+        if not inner:
+            return Element(tab, world, about)
+        frame = inner
+
+
+async def _element_at(tab: Tab, point: Point) -> Element:
+    frame = tab.frames.main
+    while True:
+        world = await frame.world()
+        about = await world.call("elementAt", *(await placement(tab, frame)).inward(point))
+        if not about:
+            size = await (await tab.frames.main.world()).call("viewport")
+            raise BadInput(
+                f"x={point[0]:g} y={point[1]:g} is outside the viewport, which is "
+                f"{size['width']}x{size['height']}. "
+                "Scroll first, or use a ref."
+            )
+        inner = tab.frames.by_id.get(about.get("frame", ""))
+        if not inner or inner.failed or not await tab.frames.answers(inner):
+            return Element(tab, world, about, f" at x={point[0]:g} y={point[1]:g}")
+        frame = inner
+
+
+async def _owner(tab: Tab, frame: Frame, parent: Frame) -> tuple[int, int]:
+    world = await parent.world()
+    if frame.id not in world.owners:
+        await world.discover([frame.id])
+    if frame.id not in world.owners:
+        raise Stale("The target's frame has gone from the page. Take a new browser_snapshot.")
+    return world.owners[frame.id]
+
+
+async def placement(tab: Tab, frame: Frame) -> Placement:
+    """Where a frame's viewport lies in the tab's."""
+    if not (parent := frame.parent):
+        return Placement()
+    _, backend_id = await _owner(tab, frame, parent)
+    try:
+        quad = (await parent.session.send("DOM.getBoxModel", backendNodeId=backend_id))["model"]["content"]
+    except CdpError:
+        raise Hidden("The target's frame is hidden, so nothing was done. Open what holds it.") from None
+    # The protocol measures from the topmost frame of the same process.
+    top_of_process = next(
+        each for each in parent.lineage() if not each.parent or each.parent.session is not each.session
+    )
+    outer = await placement(tab, top_of_process)
+    size = await (await frame.world()).call("viewport")
+    corners = [outer.outward((quad[index], quad[index + 1])) for index in range(0, 8, 2)]
+    return Placement.of(corners, size["width"], size["height"])
+
+
+async def reach(tab: Tab, target: Target | Element, *, enabled: bool = True) -> Reached:
+    """Scroll the target into view, and find a point at which nothing lies over it."""
+    element = target if isinstance(target, Element) else await locate(tab, target)
+    if isinstance(target, tuple):
+        if enabled and element.about["disabled"]:
+            raise element.explain(Obstacle({"obstacle": "disabled"}), element.world)
+        return Reached(element, target)
+    for attempt in range(3):
+        with suppress(_OutOfFrame):
+            return await _reach_through_frames(element, enabled, attempt)
+    try:
+        return await _reach_through_frames(element, enabled, 3)
+    except _OutOfFrame as blocked:
+        raise blocked.cause from None
+
+
+class _OutOfFrame(Exception):
+    """The target is in view in its own frame, and that part of the frame is not."""
+
+    def __init__(self, cause: Exception) -> None:
+        self.cause = cause
+
+
+async def _reach_through_frames(element: Element, enabled: bool, attempt: int) -> Reached:
+    tab, frame = element.tab, element.frame
+    found = await element.call("reach", {"enabled": enabled, "attempt": attempt})
+    if attempt:
+        await anyio.sleep(RETRY_SECONDS)  # a scroll reaches the frames of other processes a moment later
+    point = (await placement(tab, frame)).outward((found["x"], found["y"]))
+    for inner in frame.lineage():
+        if parent := inner.parent:
+            world, (owner_id, _) = await parent.world(), await _owner(tab, inner, parent)
+            try:
+                await world.call("passesThrough", owner_id, *(await placement(tab, parent)).inward(point))
+            except Obstacle as obstacle:
+                cause = element.explain(obstacle, world)
+                raise _OutOfFrame(cause) if isinstance(cause, Covered | Hidden) else cause from None
+    return Reached(element, point, found["scrolled"] or attempt > 0)

@@ -1,0 +1,161 @@
+"""Tools for the keyboard, forms, files and dialogs."""
+
+from typing import Annotated, Any
+
+import anyio
+from pydantic import BeforeValidator, Field
+
+from harness.runtime.errors import BadInput, HarnessError
+from harness.runtime.keys import Chord, parse_chord
+from harness.runtime.models import Model
+from harness.runtime.reply import Reply
+from harness.runtime.tool import DEFAULT_DEADLINE_SECONDS, tool
+from pmcp_browser.page.changes import Account, watch
+from pmcp_browser.page.dialogs import Answer
+from pmcp_browser.page.element import Element
+from pmcp_browser.page.errors import Interrupted
+from pmcp_browser.page.keyboard import send_keys
+from pmcp_browser.page.tab import Tab
+from pmcp_browser.page.typing import MAX_TEXT_CHARS, find_field, press, set_toggle, type_into
+from pmcp_browser.page.upload import stage_files, upload
+from pmcp_browser.session import BrowserSession
+from pmcp_browser.tools.access import acting
+from pmcp_browser.tools.arguments import InTab, Ref, Targeted, Text
+
+MAX_FIELDS = 50
+
+
+def _truth_as_text(given: Any) -> Any:
+    return str(given).lower() if isinstance(given, bool) else given
+
+
+def _one_as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+class Type(Targeted):
+    text: Text = Field(max_length=MAX_TEXT_CHARS)
+    clear: bool = Field(default=False, description="Replace what is there")
+    submit: bool = Field(default=False, description="Then press Enter")
+
+
+class PressKey(InTab):
+    key: str
+
+
+class Entry(Model):
+    ref: Ref | None = None
+    selector: str | None = None
+    value: Annotated[Text, BeforeValidator(_truth_as_text)] = Field(max_length=MAX_TEXT_CHARS)
+
+
+class Fill(InTab):
+    fields: list[Entry] = Field(min_length=1, max_length=MAX_FIELDS)
+    submit: bool = Field(default=False, description="Then press Enter")
+
+
+class Upload(Targeted):
+    paths: Annotated[list[str], BeforeValidator(_one_as_list)] = Field(min_length=1, max_length=100)
+
+
+class AnswerDialog(InTab):
+    accept: bool = True
+    text: Text | None = Field(default=None, max_length=MAX_TEXT_CHARS)
+    username: Text = ""
+    password: Text = ""
+
+
+@tool(read_only=False)
+async def browser_type(session: BrowserSession, args: Type) -> Reply:
+    """Type into a target or the focused element, and check the result. Also picks a select's option (several:
+    comma-separated) and sets date (2026-03-31), time, colour and range inputs."""
+    async with acting(session, args) as (tab, account):
+        field = await find_field(tab, args.target)
+        await type_into(field, args.text, account, clear=args.clear)
+        if args.submit:
+            await _submit(field, account)
+    return account.reply()
+
+
+@tool(read_only=False)
+async def browser_fill(session: BrowserSession, args: Fill) -> Reply:
+    """Set up to 50 fields, each with its own outcome. Checkboxes and radios take true or false."""
+    async with acting(session, args) as (tab, account):
+        last = None
+        for number, entry in enumerate(args.fields, 1):
+            if anyio.current_time() - account.since > DEFAULT_DEADLINE_SECONDS - 10:
+                account.did(
+                    f"Fields {number} to {len(args.fields)} were not tried: time ran out.", failed=True
+                )
+                break
+            last = await _fill(tab, entry, account) or last
+            account.next_step()
+        if args.submit and last:
+            await _submit(last, account)
+    return account.reply()
+
+
+async def _fill(tab: Tab, entry: Entry, account: Account) -> Element | None:
+    try:
+        if (entry.ref is None) == (entry.selector is None):
+            raise BadInput("Each field takes either ref or selector.")
+        field = await find_field(tab, entry.ref if entry.selector is None else entry.selector)
+        if field.about["kind"] == "toggle":
+            await set_toggle(field, entry.value, account)
+        else:
+            await type_into(field, entry.value, account, clear=True)
+    except Interrupted:
+        raise
+    except HarnessError as error:
+        account.did(f"{account.summary} {error}".strip(), failed=True)
+        return None
+    return field
+
+
+async def _submit(field: Element, account: Account) -> None:
+    if account.failed:
+        account.did(f"{account.summary} Enter was not pressed.".strip())
+        return
+    account.aim(field.world)
+    account.expect_change = True
+    account.did(f"{account.summary} Pressed Enter.".strip())
+    await send_keys(field.tab.session, [Chord((), "Enter")])
+
+
+@tool(read_only=False)
+async def browser_press(session: BrowserSession, args: PressKey) -> Reply:
+    """Press a key or a chord: Enter, ArrowDown, ctrl+a."""
+    chord = parse_chord(args.key)
+    async with acting(session, args) as (tab, account):
+        await press(tab, chord, account)
+    return account.reply()
+
+
+@tool(read_only=False)
+async def browser_upload(session: BrowserSession, args: Upload) -> Reply:
+    """Give files from the downloads or an approved folder to a file input, or a button that asks."""
+    async with session.browser(args.profile) as browser:
+        files = await anyio.to_thread.run_sync(
+            stage_files, args.paths, session.readable_folders(), browser.exchange
+        )
+    async with acting(session, args) as (tab, account):
+        await upload(tab, args.target, files, account)
+    return account.reply()
+
+
+@tool(read_only=False)
+async def browser_dialog(session: BrowserSession, args: AnswerDialog) -> Reply:
+    """Answer the open confirm, prompt (text), leave-page or HTTP sign-in (username, password) dialog."""
+    async with session.tab(args.profile, args.tab) as (browser, tab):
+        dialog = tab.dialog
+        if not dialog:
+            other = next((f" Tab {each.id} has one." for each in browser.tabs if each.dialog), "")
+            raise HarnessError(f"No dialog is open in this tab.{other}")
+        tab.set_dialog(None)
+        async with watch(browser, tab, compare=False) as account:
+            account.resume()
+            account.did(f"{'Accepted' if args.accept else 'Dismissed'} the {dialog.kind} dialog.")
+            await dialog.answer(Answer(args.accept, args.text, args.username, args.password))
+            if dialog.kind == "leave-page" and args.accept:
+                await tab.signal.until(lambda: tab.loading.pending, timeout=0.5)
+    return account.reply()

@@ -1,0 +1,118 @@
+"""Tools for what a developer would open DevTools for."""
+
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import Field
+
+from harness.runtime.reply import Reply, page_of, split_pages
+from harness.runtime.text import notice, one_line, quoted
+from harness.runtime.tool import tool
+from pmcp_browser.page.evaluate import evaluate
+from pmcp_browser.page.faults import is_guards_doing
+from pmcp_browser.page.navigation import require_allowed
+from pmcp_browser.page.network import Request
+from pmcp_browser.page.reading import wait_for_answer
+from pmcp_browser.page.tab import Tab
+from pmcp_browser.page.urls import endpoint, shown
+from pmcp_browser.session import BrowserSession
+from pmcp_browser.tools.access import acting
+from pmcp_browser.tools.arguments import InProfile, InTab, PageNumber
+
+_LEVELS = ("error", "warning", "log", "debug")
+
+
+class Eval(InTab):
+    expression: str
+
+
+class Console(InTab):
+    level: Literal["error", "warning", "log", "debug"] = Field(
+        default="debug", description="The least severe"
+    )
+    page: PageNumber = 1
+
+
+class Network(InTab):
+    find: str | None = Field(default=None, max_length=500)
+    page: PageNumber = 1
+
+
+class Downloads(InProfile):
+    page: PageNumber = 1
+
+
+@tool(read_only=False)
+async def browser_eval(session: BrowserSession, args: Eval) -> Reply:
+    """Run JavaScript in the page as the DevTools console does, awaiting promises."""
+    result = None
+    async with acting(session, args, compare=False) as (tab, account):
+        await wait_for_answer(tab)
+        account.did("The expression ran.")
+        result = await evaluate(tab, args.expression)
+    reply = account.reply()
+    if result is None:
+        return reply
+    return replace(reply, text=result + reply.text.removeprefix("The expression ran."))
+
+
+@tool(read_only=True)
+async def browser_console(session: BrowserSession, args: Console) -> Reply:
+    """The tab's console messages and uncaught errors, oldest first."""
+    async with session.tab(args.profile, args.tab, alone=False) as (browser, tab):
+        await require_allowed(browser, tab)
+        wanted = _LEVELS[: _LEVELS.index(args.level) + 1]
+        lines = [f"{each.level}: {each.text}" for each in tab.console.messages if each.level in wanted]
+        if dropped := tab.console.total - len(tab.console.messages):
+            lines.insert(0, notice(f"{dropped:,} earlier messages are no longer kept."))
+        call = "browser_console" + (f" level={args.level}" if args.level != "debug" else "")
+        return Reply(page_of(split_pages(lines or ["There are no messages."]), args.page, call))
+
+
+@tool(read_only=True)
+async def browser_network(session: BrowserSession, args: Network) -> Reply:
+    """The tab's requests with their status, oldest first; refused ones with the reason."""
+    async with session.tab(args.profile, args.tab, alone=False) as (browser, tab):
+        await require_allowed(browser, tab)
+        await tab.around.guard.flush()
+        requests = list(tab.network.requests.values())
+        lines = [
+            f"{one_line(each.method)} {shown(each.url)} {each.kind}: {_outcome(tab, each)}"
+            for each in requests
+        ]
+        # Workers and WebRTC make connections that the tab does not hear of.
+        listed = {endpoint(each.url) for each in requests}
+        others = {
+            each
+            for _, each in tab.around.journal.failures
+            if each.refused and (each.host, each.port) not in listed
+        }
+        lines += sorted(f"Elsewhere in this browser: {each.explain()}" for each in others)
+        lines = [line for line in lines if (args.find or "").casefold() in line.casefold()]
+        if tab.network.dropped:
+            lines.insert(0, notice(f"{tab.network.dropped:,} earlier requests are no longer kept."))
+        call = "browser_network" + (f" find={quoted(args.find, 100)}" if args.find else "")
+        return Reply(page_of(split_pages(lines or ["There are no such requests."]), args.page, call))
+
+
+def _outcome(tab: Tab, request: Request) -> str:
+    failure = is_guards_doing(request) and tab.around.journal.failure_for(request.url, request.started - 1)
+    if failure:
+        return f"{'refused' if failure.refused else 'failed'} ({failure.reason})"
+    status = str(request.status or "")
+    if request.error:
+        return f"{status} failed ({one_line(request.error)})".strip()
+    return (
+        status
+        if request.finished and status
+        else f"{status} {'ended' if request.finished else 'under way'}".strip()
+    )
+
+
+@tool(read_only=True)
+async def browser_downloads(session: BrowserSession, args: Downloads) -> Reply:
+    """This launch's finished and running downloads, with paths and sizes."""
+    browser = session.running().get(args.profile) if session.is_open(args.profile) else None
+    lines = [each.describe() for each in browser.downloads.all.values()] if browser else []
+    nothing = f"This launch has no downloads. Earlier ones are in {session.readable_folders()[0]}."
+    return Reply(page_of(split_pages(lines or [nothing]), args.page, "browser_downloads"))

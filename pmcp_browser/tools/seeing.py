@@ -1,0 +1,141 @@
+"""Tools that look at a page."""
+
+from typing import Self
+
+import anyio
+from pydantic import Field, model_validator
+
+from harness.runtime.errors import HarnessError
+from harness.runtime.reply import Reply, matching_lines, page_of, split_pages
+from harness.runtime.text import foreign, notice, quoted
+from harness.runtime.tool import DEFAULT_DEADLINE_SECONDS, tool
+from pmcp_browser.page.files import open_within
+from pmcp_browser.page.pdf import pdf_lines, shown_pdf
+from pmcp_browser.page.reading import MAX_CHARS, Reading, read, require_document
+from pmcp_browser.page.screenshot import screenshot
+from pmcp_browser.page.tab import Paged, Tab
+from pmcp_browser.page.target import locate
+from pmcp_browser.page.waiting import wait_for
+from pmcp_browser.session import BrowserSession
+from pmcp_browser.tools.access import looking
+from pmcp_browser.tools.arguments import InTab, PageNumber, Ref, Text
+
+MAX_WAIT_SECONDS = 60
+
+
+class Snapshot(InTab):
+    page: PageNumber = 1
+    find: Text | None = Field(default=None, max_length=500, description="Keep only lines with this text")
+    ref: Ref | None = Field(default=None, description="Keep only this element")
+
+
+class Read(InTab):
+    page: PageNumber = 1
+    file: str | None = Field(default=None, description="A downloaded PDF")
+
+
+class Screenshot(InTab):
+    full_page: bool = False
+    page: PageNumber = 1
+    ref: Ref | None = None
+
+
+class Wait(InTab):
+    text: Text | None = Field(default=None, max_length=2000)
+    selector: str | None = Field(default=None, max_length=10_000)
+    gone: bool = False
+    timeout: float = Field(default=10, ge=0, le=MAX_WAIT_SECONDS, description="Seconds: 10, at most 60")
+    ms: float | None = Field(default=None, ge=0, le=MAX_WAIT_SECONDS * 1000, description="A fixed pause")
+
+    @model_validator(mode="after")
+    def _something_to_wait_for(self) -> Self:
+        if not ((self.text or "").strip() or self.selector or self.ms is not None):
+            raise ValueError("give text, selector or ms")
+        return self
+
+    def deadline(self) -> float:
+        return max(DEFAULT_DEADLINE_SECONDS, self.timeout + (self.ms or 0) / 1000 + 10)
+
+
+@tool(read_only=True)
+async def browser_snapshot(session: BrowserSession, args: Snapshot) -> Reply:
+    """The visible page as text. Controls read `[N] role "name"`, and N is the ref that other tools take.
+    Lines that start with ! are ours; all else is the page's own words."""
+    call = "browser_snapshot" + (f" ref={args.ref}" if args.ref is not None else "")
+    call += f" find={quoted(args.find, 100)}" if args.find else ""
+    async with looking(session, args) as tab:
+        if not _goes_on(tab, call, args.page):
+            element = await locate(tab, args.ref) if args.ref is not None else None
+            reading = await read(tab, root=(element.world, element.id) if element else None)
+            lines = matching_lines(reading.lines, args.find) if args.find else reading.lines
+            nothing = f"No line holds {quoted(args.find)}." if args.find else "Nothing is visible here."
+            _remember(tab, call, reading, lines or [notice(nothing)])
+        return await _page(tab, args.page)
+
+
+@tool(read_only=True)
+async def browser_read(session: BrowserSession, args: Read) -> Reply:
+    """The main text of the page, or of the PDF just opened, as Markdown with link addresses."""
+    call = "browser_read" + (f" file={quoted(args.file, 300)}" if args.file else "")
+    async with looking(session, args) as tab:
+        if not _goes_on(tab, call, args.page):
+            pdf = open_within(args.file, session.readable_folders()) if args.file else await shown_pdf(tab)
+            if pdf:
+                with pdf:
+                    lines = await pdf_lines(pdf, unconfined=session.options.unconfined)
+                name = args.file or (tab.memory.pdf.name if tab.memory.pdf else tab.url)
+                tab.memory.paged = Paged(call, f"PDF {quoted(name)}", split_pages(lines), is_of_page=False)
+            else:
+                reading = await read(tab, form="markdown")
+                _remember(tab, call, reading, reading.lines or [notice("The page has no visible text.")])
+        return await _page(tab, args.page)
+
+
+@tool(read_only=True)
+async def browser_screenshot(session: BrowserSession, args: Screenshot) -> Reply:
+    """A JPEG of the viewport, an element or the whole page, in CSS pixels. A tall one comes in pages."""
+    async with looking(session, args) as tab:
+        await require_document(tab)
+        element = await locate(tab, args.ref) if args.ref is not None else None
+        return await screenshot(tab, element, args.full_page or (args.page > 1 and not element), args.page)
+
+
+@tool(read_only=True)
+async def browser_wait(session: BrowserSession, args: Wait) -> Reply:
+    """Wait until text or a CSS selector is visible, or with `gone` until it is not."""
+    # Not alone: what is awaited may be the effect of a call that comes meanwhile.
+    if args.ms is not None:
+        await anyio.sleep(args.ms / 1000)
+    if not (args.text or args.selector):
+        return Reply(f"Waited {args.ms:g} ms.")
+    async with looking(session, args, alone=False) as tab:
+        return Reply(await wait_for(tab, args.text, args.selector, args.gone, args.timeout))
+
+
+def _goes_on(tab: Tab, call: str, page: int) -> bool:
+    """Later pages come from the reading that gave page 1, so that nothing is skipped or said twice."""
+    return page > 1 and tab.memory.paged is not None and tab.memory.paged.call == call
+
+
+def _remember(tab: Tab, call: str, reading: Reading, lines: list[str]) -> None:
+    if not tab.loading.document.parsed:
+        lines = [notice("The page is still loading, so this may not be all of it."), *lines]
+    if reading.cut:
+        lines = [
+            *lines,
+            notice(f"The page goes on past the limit of {MAX_CHARS:,} characters. Use browser_eval."),
+        ]
+    tab.memory.paged = Paged(call, foreign(tab.heading()), split_pages(lines))
+
+
+async def _page(tab: Tab, number: int) -> Reply:
+    paged = tab.memory.paged
+    if not paged:
+        raise HarnessError("The page changed to another while it was read. Call again.")
+    lines = [paged.heading, page_of(paged.pages, number, paged.call)]
+    world = tab.frames.main.current_world
+    if number > 1 and paged.is_of_page and world and await world.call("changedSinceRead"):
+        lines.insert(
+            1, notice("The page has changed since page 1, which this continues. Page 1 reads it anew.")
+        )
+    return Reply("\n".join(lines))
