@@ -97,7 +97,7 @@ def revoke() -> None:
         if directory == roots:
             _need_root("revoke")
         remove_approval(directory)
-        print(f"Revoked the approval in {directory}.")
+        print(f"Revoked the approval in {directory}.", flush=True)
     print("From their next call, its browser is public-only and its desktop launches nothing.")
 
 
@@ -114,7 +114,7 @@ def _show(found: "Status") -> None:
 
 def _section(heading: str, lines: list[str]) -> None:
     if lines:
-        print(f"\n{heading}:", *lines, sep="\n  ")
+        print(f"\n{heading}:", *lines, sep="\n  ", flush=True)
 
 
 def _ask() -> None:
