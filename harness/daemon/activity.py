@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import anyio
 
-from harness.daemon.changes import Changes
+from harness.runtime.tasks import Signal
 from harness.runtime.text import printable, shorten
 
 TIMELINE_LENGTH = 200
@@ -63,7 +63,7 @@ def summary_of(tool: str, arguments: Mapping[str, Any]) -> str:
 
 class Activity:
     def __init__(self) -> None:
-        self.changes = Changes()
+        self.changes = Signal()
         self.running: set[Call] = set()
         self.timeline: deque[Call] = deque(maxlen=TIMELINE_LENGTH)
         # Open connections by workspace id; those of consoles are under None.
@@ -123,4 +123,4 @@ class Activity:
 
     def touch(self) -> None:
         self._last_work = time.time()
-        self.changes.tell()
+        self.changes.notify()

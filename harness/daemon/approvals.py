@@ -10,8 +10,8 @@ from typing import Any
 import anyio
 
 from harness.daemon.activity import Call
-from harness.daemon.changes import Changes
 from harness.runtime.errors import HarnessError
+from harness.runtime.tasks import Signal
 from harness.runtime.text import quoted
 
 MAX_WAITING = 50
@@ -36,7 +36,7 @@ def _visible(text: str) -> str:
 
 
 class Approvals:
-    def __init__(self, changes: Changes) -> None:
+    def __init__(self, changes: Signal) -> None:
         self._changes = changes
         self.waiting: dict[str, Question] = {}
 
@@ -53,14 +53,14 @@ class Approvals:
         question = Question(secrets.token_hex(4), call, arguments, _visible(text), time.time() + seconds)
         self.waiting[question.id] = question
         call.state = "asking"
-        self._changes.tell()
+        self._changes.notify()
         try:
             with anyio.move_on_after(seconds):
                 await question.answered.wait()
         finally:
             self.waiting.pop(question.id, None)
             call.state = "running"
-            self._changes.tell()
+            self._changes.notify()
         if not question.answered.is_set():
             raise HarnessError(
                 f"{call.tool} was refused and not run: it needs a person's yes, and nobody answered within "

@@ -8,10 +8,11 @@ from typing import Any
 import anyio
 
 from harness.daemon.backend import Backend
-from harness.daemon.changes import Changes
 from harness.daemon.link import Link, LinkLost
-from harness.daemon.store import Record, SavedTab, SavedTabs
+from harness.daemon.store import Record, SavedTabs, list_tabs
 from harness.runtime.errors import BadFile, HarnessError
+from harness.runtime.operating import SavedTab
+from harness.runtime.tasks import Signal
 from harness.runtime.text import one_line
 
 log = logging.getLogger(__name__)
@@ -26,12 +27,13 @@ class Browsers:
     Without `keep`, the tabs are neither read from disk nor written to it.
     """
 
-    def __init__(self, record: Record, keep: bool, changes: Changes, notices: list[str]) -> None:
+    def __init__(self, record: Record, keep: bool, changes: Signal, notices: list[str]) -> None:
         self._record = record
         self._keep = keep
         self._changes = changes
         self._notices = notices
         self._saving = anyio.Lock(fast_acquire=True)
+        self._latest = 0
         self.running: dict[str, dict[str, Any]] = {}
         self.saved = self._load() if keep else {}
         self._written = _addresses(self.saved)
@@ -51,16 +53,9 @@ class Browsers:
         return {profile for profile, browser in self.running.items() if not browser["attached"]}
 
     def tabs(self) -> list[dict[str, Any]]:
-        """Those that are open, then those that sleep, which have no id."""
-        return [
-            *({"profile": name, **tab} for name, browser in self.running.items() for tab in browser["tabs"]),
-            *(
-                {"profile": name, "id": None, **tab.model_dump()}
-                for name in self.asleep
-                if name not in self.running
-                for tab in self.saved[name]
-            ),
-        ]
+        awake = {profile: _tabs_of(browser) for profile, browser in self.running.items()}
+        asleep = {profile: self.saved[profile] for profile in self.asleep if profile not in awake}
+        return [*list_tabs(awake, awake=True), *list_tabs(asleep, awake=False)]
 
     async def follow(self, link: Link) -> None:
         """Save each change for as long as this server lives. It answers only when it has news."""
@@ -78,16 +73,16 @@ class Browsers:
 
     async def _take(self, text: str) -> str:
         report = json.loads(text)
-        if report["content"] != self.running:
+        # Two ways lead here, and the older report may come second.
+        self._latest = max(self._latest, report["made"])
+        if report["made"] == self._latest and report["content"] != self.running:
             self.running = report["content"]
             # A browser that has gone keeps its entry: it may have died with the host.
             for profile in self.launched() - self.asleep.keys():
-                tabs = self.running[profile]["tabs"]
-                self.saved[profile] = [
-                    SavedTab(url=tab["url"], title=tab["title"], current=tab["current"]) for tab in tabs
-                ]
-            self._changes.tell()
-            await self.save()
+                if (tabs := _tabs_of(self.running[profile])) and not self.running[profile]["ending"]:
+                    self.saved[profile] = tabs
+            self._changes.notify()
+        await self.save()
         return str(report["digest"])
 
     async def save(self, titles_too: bool = False) -> None:
@@ -106,28 +101,30 @@ class Browsers:
     def fall_asleep(self, why: str) -> None:
         self.asleep |= {name: why for name in self.launched() if self.saved.get(name)}
         self.running = {}
-        self._changes.tell()
+        self._changes.notify()
 
     async def forget(self, profile: str) -> None:
         self.asleep.pop(profile, None)
         self.saved.pop(profile, None)
-        self._changes.tell()
+        self._changes.notify()
         await self.save()
 
     async def restore(self, backend: Backend, profile: str, keeps_logins: bool) -> None:
-        tabs = [{"url": tab.url, "current": tab.current} for tab in self.saved[profile]]
+        tabs = [tab.model_dump() for tab in self.saved[profile]]
         failures = json.loads((await backend.operate("operator_restore", profile=profile, tabs=tabs)).text)
         why = self.asleep.pop(profile)
-        self.running = {}  # so that the next report is saved
-        await self.refresh(backend)
         logins = "" if keeps_logins else ", as are logins, which only a named profile keeps"
         self._notices.append(
             f"The browser was closed when {why}. Its {len(tabs)} tab(s) were restored by loading them "
-            f"again: earlier refs, tab ids and unsent input are gone{logins}."
+            f"again: earlier refs and unsent input are gone{logins}."
         )
-        self._notices += (f"A tab did not load again: {one_line(failure, 300)}" for failure in failures)
+        self._notices += (f"Not loaded: tab {one_line(failure, 300)}" for failure in failures)
+
+
+def _tabs_of(browser: dict[str, Any]) -> list[SavedTab]:
+    return [SavedTab(**tab) for tab in browser["tabs"]]
 
 
 def _addresses(tabs: SavedTabs) -> object:
     """What a restore needs. A new title alone is not worth a write to disk."""
-    return {profile: [(tab.url, tab.current) for tab in tabs[profile]] for profile in tabs}
+    return {profile: [(tab.id, tab.url, tab.current) for tab in tabs[profile]] for profile in tabs}

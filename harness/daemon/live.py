@@ -13,14 +13,13 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from harness.daemon.activity import TIMELINE_LENGTH
 from harness.daemon.backend import Backend
-from harness.daemon.changes import Changes
 from harness.daemon.refusals import refusals
 from harness.daemon.state import Daemon
 from harness.daemon.workspace import Workspace
 from harness.runtime.errors import HarnessError
 from harness.runtime.models import Model
 from harness.runtime.operating import Gesture
-from harness.runtime.tasks import task_group
+from harness.runtime.tasks import Signal, task_group
 
 STATE_SECONDS = 0.1
 FRAME_SECONDS = 0.07
@@ -63,7 +62,7 @@ class Console:
         self._daemon = daemon
         self._socket = socket
         self._orders: deque[Order] = deque()
-        self._ordered = Changes()
+        self._ordered = Signal()
         self._watching = anyio.CancelScope()
         self._shown = anyio.Event()
         self._pressed: dict[str | None, tuple[View, Gesture]] = {}
@@ -87,15 +86,15 @@ class Console:
     async def _send_states(self) -> None:
         sent = None
         while True:
-            change = self._daemon.activity.changes.next()
             state = self._daemon.status() | {"timeline": timeline(self._daemon)}
             state["yours"] = [each.record.id for each in self._daemon.workspaces if each.person is self]
             if state != sent:
                 sent = state
                 await self._send("state", now=time.time(), **state)
+            else:
+                with anyio.move_on_after(LOOK_AGAIN_SECONDS):
+                    await self._daemon.activity.changes.next()
             await anyio.sleep(STATE_SECONDS)
-            with anyio.move_on_after(LOOK_AGAIN_SECONDS):
-                await change.wait()
 
     async def _receive(self, tasks: TaskGroup) -> None:
         while (message := await self._socket.receive())["type"] == "websocket.receive":
@@ -119,7 +118,7 @@ class Console:
                     await self._socket.close(1013, "Too much input is waiting.")
                     return
                 self._orders.append(order)
-                self._ordered.tell()
+                self._ordered.notify()
 
     async def _send_frames(self, view: View, scope: anyio.CancelScope) -> None:
         """One at a time: the next is asked for when the console has shown the last."""
@@ -145,8 +144,7 @@ class Console:
 
     async def _follow_orders(self) -> None:
         while True:
-            while not self._orders:
-                await self._ordered.next().wait()
+            await self._ordered.until(lambda: self._orders)
             order = self._orders.popleft()
             try:
                 await self._follow(order)

@@ -20,20 +20,15 @@ from pydantic import Field
 from harness.paths import private_folder, state_folder, write_atomically
 from harness.runtime.errors import BadFile, BadInput, HarnessError, did_you_mean
 from harness.runtime.models import Model
+from harness.runtime.operating import SavedTab
 from harness.runtime.scratch import in_use
-from harness.runtime.text import one_line, quoted
+from harness.runtime.text import one_line, quoted, shorten
 
 DEFAULT = "default"
 MAX_WORKSPACES = 256
 FORMAT = 1
 _ID = re.compile(r"ws-[0-9a-f]{8}")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
-
-
-class SavedTab(Model):
-    url: str
-    title: str = ""
-    current: bool = False
 
 
 type SavedTabs = dict[str, list[SavedTab]]
@@ -100,11 +95,17 @@ class Record:
             "folder": str(self.folder),
             "used": self.last_used(),
             "state": "asleep" if any(tabs.values()) else "empty",
-            "tabs": [
-                {"profile": name, "id": None, **tab.model_dump()} for name in tabs for tab in tabs[name]
-            ],
+            "tabs": list_tabs(tabs, awake=False),
             "problems": self.problems(),
         }
+
+
+def list_tabs(tabs: SavedTabs, awake: bool) -> list[dict[str, Any]]:
+    return [
+        tab.model_dump() | {"url": shorten(tab.url, 2000), "profile": profile, "awake": awake}
+        for profile in tabs
+        for tab in tabs[profile]
+    ]
 
 
 def _root() -> Path:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import anyio
@@ -13,13 +14,13 @@ from harness.config import Config
 from harness.daemon.activity import profile_of
 from harness.daemon.backend import BROWSER, DESKTOP, Backend, Kind
 from harness.daemon.browsers import Browsers
-from harness.daemon.changes import Changes
 from harness.daemon.slots import PATIENCE_SECONDS, Slots
 from harness.daemon.store import Record
 from harness.runtime.display import newest_desktop
 from harness.runtime.errors import HarnessError
 from harness.runtime.phrases import NO_SLOT
 from harness.runtime.reply import Reply
+from harness.runtime.tasks import Signal
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ TAKEN_OVER = (
     "they will hand it back when they are done."
 )
 _LAUNCHING = ("browser_open", "browser_navigate", "browser_new_tab")
+_CHANGING_TABS = (*_LAUNCHING, "browser_back", "browser_close_tab", "browser_close")
 _NEEDING_NO_TABS = ("browser_profiles", "browser_close", "browser_downloads")
 
 
@@ -36,7 +38,7 @@ class Surroundings:
     """What all workspaces share. Only the daemon `keeps_tabs`, so that their file has one writer."""
 
     tasks: TaskGroup
-    changes: Changes
+    changes: Signal
     slots: Slots
     server_flags: Sequence[str]
     keeps_tabs: bool
@@ -91,13 +93,16 @@ class Workspace:
         profile = profile_of(arguments)
         if tool not in _NEEDING_NO_TABS:
             await self._wake(profile, config)
+        attempt = partial(self.browser.call, tool, arguments)
         if tool in _LAUNCHING and profile not in self.browsers.running:
-            return await self._launch(profile, config, lambda: self.browser.call(tool, arguments))
-        reply = await self.browser.call(tool, arguments)
+            return await self._launch(profile, config, attempt)
+        reply = await attempt()
+        if tool in _CHANGING_TABS:
+            await self.browsers.refresh(self.browser)  # what the agent is told of is on disk
         if tool == "browser_close" and not reply.is_error:
-            await self.browsers.refresh(self.browser)
             await self.browsers.forget(profile)
-        return reply
+        # After a crash, any call launches a browser.
+        return await self._launch(profile, config, attempt) if self._lacked_slot(reply, profile) else reply
 
     async def show(self, profile: str | None, config: Config) -> None:
         """For a person: start that profile's browser, or without one the desktop."""
@@ -105,7 +110,7 @@ class Workspace:
         kind.require_enabled(config)
         if not profile:
             await self.desktop.operate("operator_start")
-            self._around.changes.tell()
+            self._around.changes.notify()
             return
         self._last_call = anyio.current_time() + PATIENCE_SECONDS  # not idle while it starts
         try:
@@ -151,13 +156,17 @@ class Workspace:
         async with self._around.slots.room(self, profile, limit):
             reply = await attempt()
             await self.browsers.refresh(self.browser)
-        # A page can put the phrase into an error only from a running browser, so no call is made twice.
-        if reply.is_error and NO_SLOT in reply.text and profile not in self.browsers.running:
+        if self._lacked_slot(reply, profile):
             async with self._around.slots.room(self, profile, limit, one_more=True) as freed:
                 if freed:
                     reply = await attempt()
                     await self.browsers.refresh(self.browser)
         return reply
+
+    def _lacked_slot(self, reply: Reply, profile: str) -> bool:
+        """Such a call did nothing, and may be made again. With no browser, no page can have said it."""
+        refused = reply.is_error and any(line.startswith(NO_SLOT) for line in reply.text.splitlines())
+        return refused and profile not in self.browsers.running
 
     def launched(self) -> set[str]:
         return self.browsers.launched()
@@ -185,7 +194,7 @@ class Workspace:
         self.person = person
         # A call that went on could watch what the person types.
         self.interrupt(TAKEN_OVER)
-        self._around.changes.tell()
+        self._around.changes.notify()
 
     def hand_back(self) -> None:
         self.person = None
@@ -194,7 +203,7 @@ class Workspace:
             told := "A person took over this workspace, and has handed it back. Look again."
         ) not in self.notices:
             self.notices.append(told)
-        self._around.changes.tell()
+        self._around.changes.notify()
 
     async def close(self, why: str) -> None:
         self.closed = True

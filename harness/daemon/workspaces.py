@@ -50,13 +50,13 @@ class Workspaces:
     def _opened(self, record: store.Record) -> Workspace:
         if record.id not in self._open:
             self._open[record.id] = Workspace(record, self._around)
-            self._activity.changes.tell()
+            self._activity.changes.notify()
         return self._open[record.id]
 
     def rename(self, name_or_id: str, name: str) -> None:
         workspace = self.find(name_or_id)
         workspace.record = store.rename(workspace.record, name)
-        self._activity.changes.tell()
+        self._activity.changes.notify()
 
     async def delete(self, name_or_id: str, force: bool) -> None:
         workspace = self.find(name_or_id)
@@ -80,7 +80,7 @@ class Workspaces:
                 await anyio.to_thread.run_sync(store.delete, record)
         finally:
             del self._open[record.id]
-            self._activity.changes.tell()
+            self._activity.changes.notify()
 
     def stop_calls(self) -> None:
         self._stopping = True

@@ -1,7 +1,8 @@
-"""What the daemon and the servers' operator tools say to each other: frames out, a person's input in."""
+"""What the daemon and the servers' operator tools say to each other: tabs, frames and a person's input."""
 
 import hashlib
 import json
+import time
 from typing import Any, Literal
 
 from pydantic import Field
@@ -12,6 +13,13 @@ from harness.runtime.reply import Image, Reply
 from harness.runtime.tool import Arguments
 
 MAX_PASTE_CHARS = 10_000
+
+
+class SavedTab(Model):
+    id: str
+    url: str
+    title: str = ""
+    current: bool = False
 
 
 class Gesture(Model):
@@ -42,12 +50,8 @@ class Awaiting(Arguments):
         return float("inf")
 
 
-def digest(content: bytes) -> str:
-    return hashlib.blake2s(content, digest_size=12).hexdigest()
-
-
 def report(content: Any, picture: bytes | None = None) -> tuple[str, Reply]:
     """A reply for an `Awaiting` tool, and the digest that it holds."""
-    mark = digest(json.dumps(content).encode() + (picture or b""))
+    mark = hashlib.blake2s(json.dumps(content).encode() + (picture or b"")).hexdigest()
     images = [Image(picture, "image/jpeg")] if picture else []
-    return mark, Reply(json.dumps({"digest": mark, "content": content}), images)
+    return mark, Reply(json.dumps({"digest": mark, "made": time.monotonic_ns(), "content": content}), images)

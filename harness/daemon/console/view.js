@@ -15,7 +15,7 @@ let frame = null;
 let mine = false;
 
 const viewOf = (each) => ({ workspace: workspace.id, profile: each.profile, tab: each.id });
-const isLive = (each) => (each === DESKTOP ? workspace.desktop : Boolean(each.id));
+const isLive = (each) => (each === DESKTOP ? workspace.desktop : Boolean(each.awake));
 const perform = (gesture) => mine && workspace && send({ type: "input", view: viewOf(source), gesture });
 
 /** `shown` is null while another page is open. */
@@ -27,7 +27,7 @@ export function showView(newState, shown) {
 }
 
 function sources() {
-  const tabs = workspace.tabs.map((tab, index) => ({ ...tab, key: `${tab.profile}/${tab.id ?? index}` }));
+  const tabs = workspace.tabs.map((tab) => ({ ...tab, key: `${tab.profile}/${tab.id}` }));
   const unstarted = { key: "browser", title: "Browser", profile: "default", id: null };
   return [...(tabs.length ? tabs : [unstarted]), DESKTOP];
 }
@@ -57,7 +57,7 @@ function render() {
   });
   if (document.activeElement !== address || !mine) address.value = source.url ?? "";
   address.placeholder = source === DESKTOP ? "This workspace’s own desktop" : "";
-  address.readOnly = byId("back").disabled = !(mine && source.id);
+  address.readOnly = byId("back").disabled = !(mine && source.awake);
   byId("follow").hidden = mine || chosen === null;
 
   const theirs = workspace.state === "taken over" && !mine;

@@ -1,0 +1,192 @@
+"""The console in a real Chromium: the person's is our own browser, under a home that knows no daemon."""
+
+import asyncio
+import json
+import time
+import tomllib
+from dataclasses import dataclass
+
+import anyio
+import pytest
+from websockets.asyncio.client import connect
+
+from tests.harness.daemon.support import daemon_in, loopback_site, page
+from tests.pmcp_desktop.support import Project
+from tests.support.approvals import approve
+from tests.support.client import Agent, ref_of, serve
+from tests.support.lab_sites import Site
+from tests.support.processes import PATIENCE, eventually
+
+pytestmark = pytest.mark.anyio
+
+HOSTILE = "<img src=x onerror=alert(1)> & <b>co</b>"
+LOGIN = """<style>body { background: rgb(0, 128, 0) } input { position: fixed; left: 75%; top: 75% }</style>
+<form method=post action=/session onsubmit="return confirm('Sign in?')"><input type=password name=secret></form>"""
+CORNER_COLOUR = """(() => {
+  const context = new OffscreenCanvas(1, 1).getContext("2d");
+  context.drawImage(document.getElementById("screen"), -600, -300);
+  return [...context.getImageData(0, 0, 1, 1).data].slice(0, 3).map((part) => Math.round(part / 64)).join("");
+})()"""
+
+
+@dataclass
+class Scene:
+    daemon: object
+    agent: Agent
+    person: Agent
+    site: Site
+    project: Project
+
+    @property
+    def link(self):
+        return f"http://127.0.0.1:{self.daemon.port}/?token={self.daemon.console_token}"
+
+    async def sees(self, expression, **where):
+        deadline = time.monotonic() + PATIENCE
+        while "yes" not in await self.person.do("browser_eval", expression=f"({expression}) ? 'yes' : 0", **where):
+            assert time.monotonic() < deadline, f"{expression}\n{await self.person.do('browser_snapshot', **where)}"
+            await anyio.sleep(0.05)
+
+    async def reads(self, text, **where):
+        await self.sees(f"document.body.innerText.includes({json.dumps(text)})", **where)
+
+    async def clicks(self, role, name):
+        await self.reads(name)
+        await self.person.do("browser_click", ref=ref_of(await self.person.do("browser_snapshot"), role, name))
+
+    async def clicks_picture(self, x, y):
+        await self.sees("!document.getElementById('screen').hidden")
+        box = "JSON.stringify(document.getElementById('screen').getBoundingClientRect())"
+        text = await self.person.do("browser_eval", expression=f"JSON.parse({box})")
+        box = json.loads(text[text.index("{") : text.rindex("}") + 1])
+        await self.person.do("browser_click", x=box["x"] + x * box["width"], y=box["y"] + y * box["height"])
+
+
+@pytest.fixture(scope="module")
+async def _scene(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("console")
+    pages = {"/": page(HOSTILE, LOGIN), "/session": page("Welcome")}
+    with daemon_in(folder / "home") as daemon, daemon_in(folder / "person") as other, loopback_site(pages) as site:
+        project = Project(folder, daemon.home)
+        project.approve()
+        reach = '\n[host.browser]\nallow_private = ["localhost:*"]\n'
+        daemon.start("--approved", approve(project.folder, (project.folder / "pmcp.toml").read_text() + reach, daemon.home))
+        approved = approve(folder / "desk", f'[host.browser]\nallow_private = ["127.0.0.1:{daemon.port}"]', other.home)
+        async with (
+            daemon.agent("shop") as agent,
+            serve("pmcp-browser", "serve", "--approved", approved, home=other.home) as person,
+        ):
+            await asyncio.gather(agent.do("browser_open"), person.do("browser_open"))
+            yield Scene(daemon, agent, person, site, project)
+
+
+@pytest.fixture
+async def scene(_scene):
+    _scene.daemon.configure()
+    await _scene.person.do("browser_navigate", url=_scene.link)
+    await _scene.reads("Connected")
+    yield _scene
+    complaints = await _scene.person.do("browser_console")
+    assert "Uncaught" not in complaints and "Content Security Policy" not in complaints
+
+
+async def test_it_shows_the_tab_live_and_its_title_as_text(scene):
+    await scene.agent.do("browser_navigate", url=scene.site.url())
+    await scene.reads(HOSTILE)
+    await scene.sees("!document.querySelector('#tabs img, #tabs b')")
+    await scene.sees(f"{CORNER_COLOUR} === '020'")
+    await scene.agent.do("browser_eval", expression="document.body.style.background = 'rgb(0, 0, 255)'")
+    await scene.sees(f"{CORNER_COLOUR} === '004'")
+
+    await scene.agent.refused("browser_navigate", url=f"http://127.0.0.1:{scene.site.port}/")
+    await scene.reads("Connection refused")
+    await scene.sees("performance.getEntriesByType('resource').every((each) => each.name.startsWith(location.origin))")
+
+
+async def test_a_person_takes_over_and_signs_in_while_the_agent_waits(scene):
+    await scene.agent.do("browser_navigate", url=scene.site.url())
+    await scene.sees(f"{CORNER_COLOUR} === '020'")
+    running = asyncio.ensure_future(scene.agent.refused("browser_wait", text="never", timeout=60))
+    await scene.daemon.until("calls", 1)
+    await scene.clicks("button", "Take over")
+    assert "taken over" in await running
+    assert "Wait" in await scene.agent.refused("browser_screenshot")
+
+    async with connect(scene.link.replace("http", "ws").replace("/?", "/api/live?"), proxy=None) as rival:
+        view = {"workspace": "shop"}
+        for order, refusal in (("take", "Another console"), ("input", "Take over this workspace first")):
+            await rival.send(json.dumps({"type": order, "view": view, "gesture": {"kind": "key", "key": "a"}}))
+            while (message := json.loads(await rival.recv()))["type"] != "error":
+                pass
+            assert refusal in message["error"]
+
+    await scene.clicks_picture(0.77, 0.765)
+    for key in ("x", "ctrl+a", *"Zq7é!!", "Backspace", "Enter"):
+        await scene.person.do("browser_press", key=key)
+    await scene.reads("The page asks: Sign in?")
+    await scene.clicks("button", "OK")
+    await eventually(lambda: "/session" in scene.site.paths(), "the sign-in")
+    assert [each.body for each in scene.site.requests if each.method == "POST"] == [b"secret=Zq7%C3%A9%21"]
+
+    await scene.clicks("button", "Hand back")
+    await scene.reads("You are watching")
+    said = await scene.agent.do("browser_snapshot")
+    assert "handed it back" in said and "# Welcome" in said
+    written = [scene.daemon.home / "daemon.log", *scene.daemon.home.glob("workspaces/ws-*/*.json*")]
+    assert "Zq7" not in said + str(scene.daemon.get("timeline")) + "".join(path.read_text() for path in written)
+
+
+async def test_a_person_uses_the_desktop_and_leaving_hands_it_back(scene):
+    await scene.agent.do("computer_open_app", name="recorder")
+    await scene.sees("document.getElementById('screen').naturalWidth === 1440")
+    await scene.clicks("button", "Take over")
+    await scene.clicks_picture(1 / 3, 1 / 3)
+    for key in (*"Hé", "ctrl+s"):
+        await scene.person.do("browser_press", key=key)
+    typed = scene.project.out / "typed.txt"
+    await eventually(typed.exists, "the app to save")
+    assert typed.read_text() == "Hé"
+    (press,) = scene.project.take_events("ButtonPress")
+    assert abs(press["x"] - 480) <= 3 and abs(press["y"] - 300) <= 3
+
+    await scene.person.do("browser_navigate", url="about:blank")
+    await eventually(lambda: scene.daemon.workspace("shop")["state"] == "idle", "the hand-back")
+    await scene.agent.do("computer_wait", seconds=0)
+
+
+async def test_two_consoles_race_for_one_approval(scene):
+    scene.daemon.configure(permissions={"mode": "ask"})
+    await scene.person.do("browser_new_tab", url=scene.link)
+    tabs = [line[2:].split()[0] for line in (await scene.person.do("browser_tabs")).splitlines()]
+    asking = asyncio.ensure_future(scene.agent.call("browser_navigate", url=scene.site.url("/raced?<b>")))
+    # Both press their button at a signal, each noting the status that its answer gets.
+    racer = """{
+      const button = document.querySelector(".approval .%s"), plain = fetch;
+      window.fetch = (...request) => plain(...request).then((response) => (window.got = response.status, response));
+      (window.start = new BroadcastChannel("race")).onmessage = () => button.click();
+    }"""
+    for tab, button in zip(tabs, ("allow", "deny"), strict=True):
+        await scene.reads("/raced?<b>", tab=tab)
+        await scene.person.do("browser_eval", expression=racer % button, tab=tab)
+    assert "/raced" not in scene.site.paths()
+    await scene.person.do("browser_eval", expression="new BroadcastChannel('race').postMessage(0)")
+
+    allowed = "denied" not in (await asking).text
+    for tab, won in zip(tabs, (allowed, not allowed), strict=True):
+        await scene.sees(f"window.got === {200 if won else 409} && !document.querySelector('.approval')", tab=tab)
+    assert scene.site.paths().count("/raced") == allowed
+    await scene.person.do("browser_close_tab")
+
+
+async def test_settings_are_saved_by_keyboard_and_health_shows_doctors_rows(scene):
+    await scene.clicks("link", "Settings")
+    await scene.reads("control.toml")
+    await scene.person.do("browser_type", selector="[name='permissions.deny']", text="*_eval, *_key", submit=True)
+    await scene.reads("Saved")
+    written = (scene.daemon.home / "control.toml").read_text()
+    assert written.startswith("# Written by a test.")
+    assert tomllib.loads(written)["permissions"] == {"deny": ["*_eval", "*_key"]}
+    assert "permissions.deny" in await scene.agent.refused("browser_eval", expression="1")
+
+    await scene.clicks("link", "Health")
+    await scene.sees("/chromium/i.test(document.getElementById('checks').innerText)")
