@@ -1,0 +1,73 @@
+"""One browser for many tests, in a lab of its own, since a launch costs more than most tests do."""
+
+import json
+from contextlib import asynccontextmanager
+from itertools import count
+
+import pytest
+
+from tests.support.approvals import approve
+from tests.support.client import Agent, ref_of, serve
+from tests.support.lab import sealed_lab
+
+_numbers = count(1)
+
+
+class Browsing(Agent):
+    """An agent with shorthands. `uploads` is approved for upload, and `home` is the server's PMCP_HOME."""
+
+    def __init__(self, agent, lab, home):
+        super().__init__(agent.client, agent.process)
+        self.lab = lab
+        self.home = home
+        self.uploads = home / "project" / "uploads"
+
+    def site(self, pages=None, **options):
+        """A new public site, which shares no cookies, cache or process with any other."""
+        return self.lab.site(f"site{next(_numbers)}.test", pages, **options)
+
+    async def show(self, html, **more_pages):
+        """Load `html` as a page of a new site, and give that site."""
+        pages = {f"/{name}": page for name, page in more_pages.items()}
+        site = self.site({"/": f"<!doctype html>{html}", **pages})
+        await self.do("browser_navigate", url=site.url())
+        return site
+
+    async def snapshot(self, **arguments):
+        return await self.do("browser_snapshot", **arguments)
+
+    async def ref(self, role, name):
+        return ref_of(await self.snapshot(), role, name)
+
+    async def value(self, expression):
+        """What the page itself holds."""
+        text = await self.do("browser_eval", expression=f"({{value: await ({expression}) ?? null}})")
+        return json.loads(text.split("\n")[0].replace("\\[", "[").replace("\\]", "]"))["value"]
+
+
+@asynccontextmanager
+async def browsing(lab, home, *flags, config=""):
+    (home / "project" / "uploads").mkdir(parents=True, exist_ok=True)
+    (home / "control.toml").write_text(config)
+    approved = approve(home / "project", '[host.browser]\nupload = ["./uploads"]', home)
+    async with serve(
+        "pmcp-browser", "serve", "--approved", approved, *flags, home=home, prefix=lab.prefix
+    ) as agent:
+        yield Browsing(agent, lab, home)
+
+
+@pytest.fixture(scope="module")
+async def shared_browser(tmp_path_factory):
+    with sealed_lab() as lab:
+        async with browsing(lab, tmp_path_factory.mktemp("browser")) as agent:
+            yield agent
+
+
+@pytest.fixture
+async def web(shared_browser):
+    """The module's browser, with one new tab and no other."""
+    await shared_browser.do("browser_new_tab")
+    for line in (await shared_browser.do("browser_tabs")).splitlines():
+        if line.startswith("  "):
+            await shared_browser.do("browser_close_tab", tab=line.split()[0])
+    return shared_browser
