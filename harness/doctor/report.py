@@ -53,7 +53,7 @@ def plan(rows: Sequence[Row], program: str) -> str:
             blocks.append(_comment(f"{row.check}: {row.found}\nTo do by hand: {row.fix.advice}"))
     if not blocks:
         return "#!/bin/sh\n# Nothing to do: this host needs no step.\n"
-    heading = f"What {program} still needs on this host ({distribution.name}). Read it, then run it with sh."
+    heading = f"What {program} still needs on this {distribution.name}.\nRead it, then run it with sh."
     opening = [f"#!/bin/sh\n{_comment(heading)}"]
     if planned or distribution.install_commands(needs):
         opening = [f"{opening[0]}\nset -eu", *([_AS_ROOT] if any(row.fix.root for row in rows) else [])]

@@ -9,7 +9,8 @@ from pathlib import Path
 from harness.doctor.rows import Fix, Row, Step
 from harness.paths import shipped
 from harness.runtime.cap import Cap
-from harness.runtime.scope import SERVICE, NoScope, Scope, enter_scope
+from harness.runtime.cgroups import Scope
+from harness.runtime.scope import SERVICE, NoScope, enter_scope
 
 TRIAL_CAP = Cap.parse("2G")
 _USER_BUS_UNIT = Path("/usr/lib/systemd/user/dbus.socket")
