@@ -21,7 +21,8 @@ pytestmark = pytest.mark.anyio
 
 HOSTILE = "<img src=x onerror=alert(1)> & <b>co</b>"
 LOGIN = """<style>body { background: rgb(0, 128, 0) } input { position: fixed; left: 75%; top: 75% }</style>
-<form method=post action=/session onsubmit="return confirm('Sign in?')"><input type=password name=secret></form>"""
+<form method=post action=/session onsubmit="return confirm('Sign in?')">
+<input type=password name=secret></form>"""
 CORNER_COLOUR = """(() => {
   const context = new OffscreenCanvas(1, 1).getContext("2d");
   context.drawImage(document.getElementById("screen"), -600, -300);
@@ -43,8 +44,12 @@ class Scene:
 
     async def sees(self, expression, **where):
         deadline = time.monotonic() + PATIENCE
-        while "yes" not in await self.person.do("browser_eval", expression=f"({expression}) ? 'yes' : 0", **where):
-            assert time.monotonic() < deadline, f"{expression}\n{await self.person.do('browser_snapshot', **where)}"
+        while "yes" not in await self.person.do(
+            "browser_eval", expression=f"({expression}) ? 'yes' : 0", **where
+        ):
+            assert time.monotonic() < deadline, (
+                f"{expression}\n{await self.person.do('browser_snapshot', **where)}"
+            )
             await anyio.sleep(0.05)
 
     async def reads(self, text, **where):
@@ -52,7 +57,9 @@ class Scene:
 
     async def clicks(self, role, name):
         await self.reads(name)
-        await self.person.do("browser_click", ref=ref_of(await self.person.do("browser_snapshot"), role, name))
+        await self.person.do(
+            "browser_click", ref=ref_of(await self.person.do("browser_snapshot"), role, name)
+        )
 
     async def clicks_picture(self, x, y):
         await self.sees("!document.getElementById('screen').hidden")
@@ -66,12 +73,21 @@ class Scene:
 async def _scene(tmp_path_factory):
     folder = tmp_path_factory.mktemp("console")
     pages = {"/": page(HOSTILE, LOGIN), "/session": page("Welcome")}
-    with daemon_in(folder / "home") as daemon, daemon_in(folder / "person") as other, loopback_site(pages) as site:
+    with (
+        daemon_in(folder / "home") as daemon,
+        daemon_in(folder / "person") as other,
+        loopback_site(pages) as site,
+    ):
         project = Project(folder, daemon.home)
         project.approve()
         reach = '\n[host.browser]\nallow_private = ["localhost:*"]\n'
-        daemon.start("--approved", approve(project.folder, (project.folder / "pmcp.toml").read_text() + reach, daemon.home))
-        approved = approve(folder / "desk", f'[host.browser]\nallow_private = ["127.0.0.1:{daemon.port}"]', other.home)
+        daemon.start(
+            "--approved",
+            approve(project.folder, (project.folder / "pmcp.toml").read_text() + reach, daemon.home),
+        )
+        approved = approve(
+            folder / "desk", f'[host.browser]\nallow_private = ["127.0.0.1:{daemon.port}"]', other.home
+        )
         async with (
             daemon.agent("shop") as agent,
             serve("pmcp-browser", "serve", "--approved", approved, home=other.home) as person,
@@ -100,7 +116,9 @@ async def test_it_shows_the_tab_live_and_its_title_as_text(scene):
 
     await scene.agent.refused("browser_navigate", url=f"http://127.0.0.1:{scene.site.port}/")
     await scene.reads("Connection refused")
-    await scene.sees("performance.getEntriesByType('resource').every((each) => each.name.startsWith(location.origin))")
+    await scene.sees(
+        "performance.getEntriesByType('resource').every((each) => each.name.startsWith(location.origin))"
+    )
 
 
 async def test_a_person_takes_over_and_signs_in_while_the_agent_waits(scene):
@@ -115,7 +133,9 @@ async def test_a_person_takes_over_and_signs_in_while_the_agent_waits(scene):
     async with connect(scene.link.replace("http", "ws").replace("/?", "/api/live?"), proxy=None) as rival:
         view = {"workspace": "shop"}
         for order, refusal in (("take", "Another console"), ("input", "Take over this workspace first")):
-            await rival.send(json.dumps({"type": order, "view": view, "gesture": {"kind": "key", "key": "a"}}))
+            await rival.send(
+                json.dumps({"type": order, "view": view, "gesture": {"kind": "key", "key": "a"}})
+            )
             while (message := json.loads(await rival.recv()))["type"] != "error":
                 pass
             assert refusal in message["error"]
@@ -133,7 +153,9 @@ async def test_a_person_takes_over_and_signs_in_while_the_agent_waits(scene):
     said = await scene.agent.do("browser_snapshot")
     assert "handed it back" in said and "# Welcome" in said
     written = [scene.daemon.home / "daemon.log", *scene.daemon.home.glob("workspaces/ws-*/*.json*")]
-    assert "Zq7" not in said + str(scene.daemon.get("timeline")) + "".join(path.read_text() for path in written)
+    assert "Zq7" not in said + str(scene.daemon.get("timeline")) + "".join(
+        path.read_text() for path in written
+    )
 
 
 async def test_a_person_uses_the_desktop_and_leaving_hands_it_back(scene):
@@ -162,7 +184,7 @@ async def test_two_consoles_race_for_one_approval(scene):
     # Both press their button at a signal, each noting the status that its answer gets.
     racer = """{
       const button = document.querySelector(".approval .%s"), plain = fetch;
-      window.fetch = (...request) => plain(...request).then((response) => (window.got = response.status, response));
+      window.fetch = (...request) => plain(...request).then((reply) => (window.got = reply.status, reply));
       (window.start = new BroadcastChannel("race")).onmessage = () => button.click();
     }"""
     for tab, button in zip(tabs, ("allow", "deny"), strict=True):
@@ -173,7 +195,9 @@ async def test_two_consoles_race_for_one_approval(scene):
 
     allowed = "denied" not in (await asking).text
     for tab, won in zip(tabs, (allowed, not allowed), strict=True):
-        await scene.sees(f"window.got === {200 if won else 409} && !document.querySelector('.approval')", tab=tab)
+        await scene.sees(
+            f"window.got === {200 if won else 409} && !document.querySelector('.approval')", tab=tab
+        )
     assert scene.site.paths().count("/raced") == allowed
     await scene.person.do("browser_close_tab")
 
@@ -181,7 +205,9 @@ async def test_two_consoles_race_for_one_approval(scene):
 async def test_settings_are_saved_by_keyboard_and_health_shows_doctors_rows(scene):
     await scene.clicks("link", "Settings")
     await scene.reads("control.toml")
-    await scene.person.do("browser_type", selector="[name='permissions.deny']", text="*_eval, *_key", submit=True)
+    await scene.person.do(
+        "browser_type", selector="[name='permissions.deny']", text="*_eval, *_key", submit=True
+    )
     await scene.reads("Saved")
     written = (scene.daemon.home / "control.toml").read_text()
     assert written.startswith("# Written by a test.")

@@ -82,7 +82,7 @@ async def test_tabs_and_logins_outlast_kill_9_and_stay_in_their_workspace(daemon
         assert in_use.returncode == 1 and "a client is connected" in in_use.stderr
     bobs = folder.with_name("bob").resolve()
     daemon.do("workspaces", "delete", bobs.name)
-    assert not bobs.exists() and len(daemon.servers()) == 1
+    assert not bobs.exists() and not daemon.servers(bobs.name)
 
 
 async def test_a_damaged_file_is_set_aside_and_said(daemon):
@@ -113,10 +113,11 @@ async def test_an_idle_workspace_gives_its_slot_away_and_comes_back(lab, pmcp_ho
             assert "Beta" in await second.do("browser_navigate", url=site.url("/b"))
             assert re.search(r" a .* asleep, 1 tab", daemon.do("workspaces"))
 
+            await outsider.do("browser_close")
             daemon.configure(browser={"max_running": 1})  # now the daemon's own count tells it to make room
             said = await first.do("browser_snapshot")
             assert "another workspace needed its slot" in said and "# Alpha" in said
-            assert site.paths() == ["/a", "/b", "/a"] and len(daemon.servers()) == 1
+            assert site.paths() == ["/a", "/b", "/a"] and len(daemon.servers("pmcp-browser")) == 1
 
 
 async def test_a_headed_browser_shows_on_its_own_workspaces_desktop(daemon, site, approved):
