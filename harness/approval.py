@@ -172,7 +172,7 @@ def store_approval(proposal: Proposal, directory: Path) -> None:
 
 
 def _make_for_root(directory: Path) -> None:
-    for folder in (*reversed(directory.parents), directory):
+    for folder in (*reversed(directory.parents[:-1]), directory):
         if not folder.exists():
             folder.mkdir()
             folder.chmod(0o755)

@@ -1,0 +1,81 @@
+"""Write docs/tools.md from the tools' own declarations. With --check, fail if that would change it."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from harness.runtime.tool import Tool
+from pmcp_browser.tools import TOOLS as BROWSER_TOOLS
+from pmcp_desktop.tools import TOOLS as DESKTOP_TOOLS
+
+PAGE = Path(__file__).resolve().parent.parent / "docs/tools.md"
+OPENING = """\
+# Tools
+
+`scripts/tool_docs.py` writes this page from the code: edit the tools, then run it.
+
+Required arguments are in bold. A read-only tool has `readOnlyHint: true`, and runs in every
+`permissions.mode`. A failure, or an unknown or ill-typed argument, gives a result with `isError` that names
+the cause."""
+
+
+def page() -> str:
+    servers = {"pmcp-browser": BROWSER_TOOLS, "pmcp-desktop": DESKTOP_TOOLS}
+    blocks = (block for name, tools in servers.items() for block in server_blocks(name, tools))
+    return "\n\n".join([OPENING, *blocks]) + "\n"
+
+
+def server_blocks(name: str, tools: Sequence[Tool[Any]]) -> Iterator[str]:
+    yield f"## {name}"
+    yield ", ".join(f"[{tool.name}](#{tool.name})" for tool in tools)
+    for tool in tools:
+        yield f"### {tool.name}"
+        yield as_text(tool.description) + (" *Read-only.*" if tool.read_only else "")
+        if rows := list(argument_rows(tool.input_schema, defaults(tool))):
+            yield "\n".join(["| Argument | Type | Default | Meaning |", "|---|---|---|---|", *rows])
+
+
+def defaults(tool: Tool[Any]) -> dict[str, str]:
+    return {
+        field.alias or name: f"`{json.dumps(field.default)}`"
+        for name, field in tool.arguments.model_fields.items()
+        if isinstance(field.default, str | int | float) and field.default != ""
+    }
+
+
+def argument_rows(schema: dict[str, Any], defaults: dict[str, str], prefix: str = "") -> Iterator[str]:
+    for name, part in schema.get("properties", {}).items():
+        label = f"**`{prefix}{name}`**" if name in schema.get("required", ()) else f"`{prefix}{name}`"
+        meaning = as_text(part.get("description", "")).replace("|", "\\|")
+        yield f"| {label} | {kind(part)} | {defaults.get(name, '')} | {meaning} |"
+        yield from argument_rows(part, {}, f"{prefix}{name}.")
+        yield from argument_rows(part.get("items", {}), {}, f"{prefix}{name}[].")
+
+
+def kind(schema: dict[str, Any]) -> str:
+    if "enum" in schema:
+        return ", ".join(f"`{value}`" for value in schema["enum"])
+    return f"list of {kind(schema['items'])}" if "items" in schema else str(schema.get("type", "any"))
+
+
+def as_text(description: str) -> str:
+    """Outside code spans, Markdown would take `<select>` for HTML and `*` for emphasis."""
+    parts = description.split("`")
+    parts[::2] = [part.replace("<", "&lt;").replace("*", "\\*") for part in parts[::2]]
+    return "`".join(parts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true")
+    if not parser.parse_args().check:
+        PAGE.write_text(page())
+    elif not PAGE.exists() or PAGE.read_text() != page():
+        sys.exit("docs/tools.md is out of date. Run: .venv/bin/python scripts/tool_docs.py")
+
+
+if __name__ == "__main__":
+    main()
