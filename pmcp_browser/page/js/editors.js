@@ -1,0 +1,1 @@
+// Rich-text and code editors, which keep a text and a selection of their own.
