@@ -33,7 +33,7 @@ class World:
         self.owners: dict[str, tuple[int, int]] = {}
         self._context = context
         self._api = api
-        self._document = document
+        self.document = document
         self._listened_to: set[int] = set()
         self._unfound_roots = 0
 
@@ -84,11 +84,11 @@ class World:
 
     async def discover(self, child_frames: Sequence[str]) -> None:
         """Tell our script what no script can find out: click listeners, closed shadow roots and frames."""
-        send, whole = self.session.send, {"objectId": self._document, "depth": -1, "pierce": True}
+        send, whole = self.session.send, {"objectId": self.document, "depth": -1, "pierce": True}
         send("Runtime.releaseObjectGroup", objectGroup=_HANDLES)
         listeners = send("DOMDebugger.getEventListeners", **whole)
         # Far cheaper than the protocol's tree of nodes, which is fetched only if this shows a new root.
-        markup = send("DOM.getOuterHTML", objectId=self._document, includeShadowDOM=True)
+        markup = send("DOM.getOuterHTML", objectId=self.document, includeShadowDOM=True)
         known_roots = self.start("countClosedRoots")
         owners = {
             each: send("DOM.getFrameOwner", frameId=each) for each in child_frames if each not in self.owners
