@@ -74,6 +74,8 @@ def _delegate() -> Fix:
         return Fix(advice, by_hand_as_root=True)
     source = shlex.quote(str(shipped("systemd/pmcp-delegate.conf").resolve()))
     steps = [Step(f"install -D -m 644 {source} {place}"), Step("systemctl daemon-reload")]
+    # A reload leaves the running manager's cgroup as it is, and a restart would end the user's services.
+    steps.append(Step(f"systemctl set-property --runtime user@{os.geteuid()}.service MemoryAccounting=yes"))
     return Fix(steps=[*steps, _as_user("daemon-reexec")])
 
 
