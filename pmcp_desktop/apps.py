@@ -1,6 +1,7 @@
 """Approved apps, each in a sandbox with just what its entry grants."""
 
 import re
+import signal
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -66,6 +67,13 @@ class App:
     def child(self) -> Child:
         return self.held.value.child
 
+    def ending(self) -> str:
+        """Bubblewrap reports a death by signal as a status of 128 and the signal's number."""
+        number = (self.child.status or 0) - 128
+        if number in signal.valid_signals() and not self.child.kill_reason:
+            return f"{self.child.name} was killed by signal {number} ({signal.strsignal(number)})"
+        return self.child.ending()
+
     def owns(self, window: Window) -> bool:
         with suppress(psutil.Error):
             parents = psutil.Process(window.pid).parents() if window.pid else []
@@ -87,8 +95,19 @@ class Apps:
         self._tell = tell
         self.running: list[App] = []
 
-    def name_of(self, window: Window) -> str | None:
-        return next((app.entry.name for app in self.running if app.owns(window)), None)
+    def owner_of(self, window: Window) -> App | None:
+        return next((app for app in self.running if app.owns(window)), None)
+
+    async def kill(self, window: Window) -> None:
+        """End the app that shows `window`, without asking it."""
+        app = self.owner_of(window)
+        if not app:
+            raise HarnessError(
+                f"The app of {window} was not opened from here, so it can only be asked to close."
+            )
+        app.child.kill("computer_window killed it")
+        await app.child.wait()
+        await self.report_ends()
 
     async def open(self, entry: LaunchEntry) -> App:
         """Start `entry`, and wait for its first window."""
@@ -136,7 +155,7 @@ class Apps:
         for app in self.running[:]:
             if app in self.running and not app.child.running:
                 crashed = app.child.status and not app.child.kill_reason
-                self._tell(f"{app.child.ending()}.{app.child.last_words(300) if crashed else ''}")
+                self._tell(f"{app.ending()}.{app.child.last_words(300) if crashed else ''}")
                 await self._remove(app)
 
     async def _remove(self, app: App) -> None:
@@ -166,4 +185,4 @@ def _early_end(app: App) -> HarnessError:
         if not child.status
         else ""
     )
-    return HarnessError(f"{child.ending()} as it started.{child.last_words()}{hint}")
+    return HarnessError(f"{app.ending()} as it started.{child.last_words()}{hint}")

@@ -57,7 +57,12 @@ class Keyboard:
                 )
                 if not window:
                     raise HarnessError(f"{so_far}: no window has the focus. Click one, or open an app.")
-                if not sent and not await caught_up(self._x, window, READ_SECONDS / 2):
+                first = next(iter(readers.values()), window)
+                if window.pid != first.pid:
+                    raise HarnessError(f"{so_far}: {first} closed or lost the focus, which {window} now has.")
+                await self._x.run(self._borrow, loan, batch.borrowed)
+                # Tk translates the keys that it has received before it attends to a change of the map.
+                if (batch.borrowed or not sent) and not await caught_up(self._x, window, READ_SECONDS):
                     raise HarnessError(f"{so_far}: {window} is busy or hung. Wait, then try again.")
                 readers.setdefault(window.number, window)
                 loan.reader = window
@@ -89,6 +94,10 @@ class Keyboard:
             if batch.borrowed:
                 loan.reader = await self._windows.focused()
                 await self._x.run(self._borrow, loan, batch.borrowed)
+                if loan.reader and not await caught_up(self._x, loan.reader, READ_SECONDS):
+                    raise HarnessError(
+                        f"No key was sent: {loan.reader} is busy or hung. Wait, then try again."
+                    )
             if seconds:
                 async with self._down(keycodes):
                     await anyio.sleep(seconds)
@@ -153,12 +162,11 @@ class Keyboard:
         return loan
 
     def _end(self, loan: _Loan) -> None:
-        self._borrow(loan, {keycode: [X.NoSymbol] * 2 for keycode in loan.borrowed})
         if loan.locks and self._xkb:
             self._xkb.set_locks(loan.locks)
         if loan.repeat_paused:
             self._x.display.change_keyboard_control(auto_repeat_mode=X.AutoRepeatModeOn)
-        self._x.display.sync()
+        self._borrow(loan, {keycode: [X.NoSymbol] * 2 for keycode in loan.borrowed})
 
     def _borrow(self, loan: _Loan, wanted: dict[int, list[int]]) -> None:
         # One request for each run of neighbours: rewriting a key between them would lose its XKB details.
@@ -171,9 +179,9 @@ class Keyboard:
         loan.borrowed |= wanted
         for start, keysyms in runs.items():
             self._x.display.change_keyboard_mapping(start, keysyms)
+        self._x.display.sync()
 
     def _send_batch(self, loan: _Loan, batch: Batch) -> None:
-        self._borrow(loan, batch.borrowed)
         shift = loan.keymap.modifier("Shift")
         shifted = False
         for stroke in (*batch.strokes, Stroke(X.NONE, shifted=False)):

@@ -1,6 +1,7 @@
 """Whether an app has read all the input that was sent to it."""
 
 import itertools
+from contextlib import suppress
 
 import anyio
 import psutil
@@ -10,6 +11,7 @@ from pmcp_desktop.connection import Connection, Event
 from pmcp_desktop.windows import Window, send_message
 
 _LOOK_SECONDS = 0.004
+_CALM_LOOKS = 4
 # A process that never rests, such as a terminal with running output, has read its input after this much work.
 _AMPLE_CPU_SECONDS = 0.15
 # For a window that takes no ping and whose process is out of sight.
@@ -20,8 +22,30 @@ _serials = itertools.count(1)
 async def caught_up(x: Connection, window: Window, seconds: float) -> bool:
     """False if it has not within `seconds`. A window that has closed has nothing left to read."""
     with anyio.move_on_after(seconds):
-        await (_ping(x, window, seconds) if window.takes_ping else _wait_for_rest(x, window))
+        await (_ping(x, window, seconds) if window.takes_ping else wait_for_rest(x, window.pid))
         return True
+    return False
+
+
+async def work_done(window: Window, seconds: float) -> bool:
+    """Wait until the app's processes rest. A browser reads keys at once; its page takes them later."""
+    if not window.pid:
+        return True
+    with anyio.move_on_after(seconds):
+        with suppress(psutil.Error):
+            main = psutil.Process(window.pid)
+            family = [main, *main.children(recursive=True)]
+            calm = 0
+            while calm < _CALM_LOOKS:
+                calm = 0 if any(map(_at_work, family)) else calm + 1
+                await anyio.sleep(_LOOK_SECONDS)
+        return True
+    return False
+
+
+def _at_work(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.status() == psutil.STATUS_RUNNING
     return False
 
 
@@ -47,13 +71,13 @@ async def _ping(x: Connection, window: Window, seconds: float) -> None:
             await x.until(lambda: over, seconds + 1)
 
 
-async def _wait_for_rest(x: Connection, window: Window) -> None:
+async def wait_for_rest(x: Connection, pid: int | None) -> None:
     """Input wakes a process. One that sleeps on through a round trip to the server has none waiting."""
-    if not window.pid or not psutil.pid_exists(window.pid):
+    if not pid or not psutil.pid_exists(pid):
         await anyio.sleep(_BLIND_SECONDS)
         return
     try:
-        process = psutil.Process(window.pid)
+        process = psutil.Process(pid)
         enough = sum(process.cpu_times()[:2]) + _AMPLE_CPU_SECONDS
         before = None
         while sum(process.cpu_times()[:2]) < enough:

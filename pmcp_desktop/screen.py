@@ -6,18 +6,19 @@ import anyio
 from PIL import Image
 from Xlib import X
 
-from harness.runtime.errors import HarnessError
 from pmcp_desktop.connection import Connection
 from pmcp_desktop.geometry import Point, Rect, View
+from pmcp_desktop.pixels import STRIP_ROWS, Pixels, Scaler
 
 _ALL_PLANES = 0xFFFFFFFF
-_PIXEL_LAYOUTS = {24: "BGRX", 32: "BGRX", 16: "BGR;16"}
 
 
 class Screen:
     def __init__(self, x: Connection, max_width: int) -> None:
         self._x = x
         self._max_width = max_width
+        self._scaler = Scaler()
+        self._one_at_a_time = anyio.CapacityLimiter(1)
 
     async def views(self) -> list[View]:
         """Each monitor of each X screen, as they are now."""
@@ -26,13 +27,13 @@ class Screen:
 
     async def capture(self, screen: int, area: Rect) -> Image.Image:
         """`area` at full resolution, with the pointer drawn in."""
-        return await self._x.run(self._capture, screen, area)
+        return (await self._x.run(self._fetch, screen, area)).picture()
 
     async def screenshot(self, view: View) -> Image.Image:
         """`view` at its scale, with the pointer drawn in."""
-        picture = await self.capture(view.screen, view.bounds)
+        pixels = await self._x.run(self._fetch, view.screen, view.bounds)
         size = view.width, view.height
-        return await anyio.to_thread.run_sync(picture.resize, size, Image.Resampling.HAMMING)
+        return await anyio.to_thread.run_sync(self._scaler.scale, pixels, size, limiter=self._one_at_a_time)
 
     def _areas(self) -> list[tuple[int, Rect]]:
         areas = []
@@ -45,23 +46,19 @@ class Screen:
             areas += [(screen, bounds) for bounds in dict.fromkeys(filter(None, shown)) or [whole]]
         return areas
 
-    def _capture(self, screen: int, area: Rect) -> Image.Image:
+    def _fetch(self, screen: int, area: Rect) -> Pixels:
         root = self._x.roots[screen]
-        pixels = root.get_image(*area, X.ZPixmap, _ALL_PLANES)
-        if pixels.depth not in _PIXEL_LAYOUTS:
-            raise HarnessError(f"A screen of depth {pixels.depth} cannot be captured. Give it a depth of 24.")
-        stride = len(pixels.data) // area.height
-        size = area.width, area.height
-        picture = Image.frombytes("RGB", size, pixels.data, "raw", _PIXEL_LAYOUTS[pixels.depth], stride)
-        if root.query_pointer().same_screen and (pointer := self._pointer()):
-            shape, corner = pointer
-            picture.paste(shape, (corner.x - area.x, corner.y - area.y), shape)
-        return picture
+        strips = [
+            root.get_image(area.x, y, area.width, min(STRIP_ROWS, area.bottom - y), X.ZPixmap, _ALL_PLANES)
+            for y in range(area.y, area.bottom, STRIP_ROWS)
+        ]
+        pointer = self._pointer(area) if root.query_pointer().same_screen else None
+        return Pixels(area.width, area.height, strips[0].depth, [each.data for each in strips], pointer)
 
-    def _pointer(self) -> tuple[Image.Image, Point] | None:
+    def _pointer(self, area: Rect) -> tuple[Image.Image, Point] | None:
         if not self._x.display.has_extension("XFIXES"):
             return None
         cursor = self._x.display.xfixes_get_cursor_image(None)
         pixels = array("I", cursor.cursor_image).tobytes()
         shape = Image.frombytes("RGBA", (cursor.width, cursor.height), pixels, "raw", "BGRa")
-        return shape, Point(cursor.x - cursor.xhot, cursor.y - cursor.yhot)
+        return shape, Point(cursor.x - cursor.xhot - area.x, cursor.y - cursor.yhot - area.y)

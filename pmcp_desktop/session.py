@@ -99,6 +99,8 @@ class DesktopSession:
                 try:
                     yield desktop
                 except BaseException:
+                    for button in desktop.pointer.held:
+                        self.tell(f"The {button} button was down, and has been released.")
                     await desktop.pointer.release_all()
                     raise
 

@@ -9,7 +9,7 @@ from harness.runtime.text import quoted
 from pmcp_desktop.connection import Connection
 from pmcp_desktop.damage import watch_damage
 from pmcp_desktop.geometry import Rect
-from pmcp_desktop.ping import caught_up
+from pmcp_desktop.ping import caught_up, wait_for_rest
 from pmcp_desktop.windows import Window, Windows
 
 QUIET_SECONDS = 0.1
@@ -70,7 +70,10 @@ async def settle(x: Connection, windows: Windows) -> str | None:
             if now - last_change < QUIET_SECONDS:
                 await anyio.sleep(_TICK_SECONDS)
                 continue
-            # A quiet screen may also be that of an app which is still at work on the input.
+            # The screen is also quiet while the window manager holds a click, or the app is at work on it.
+            if manager := await windows.manager_pid():
+                with anyio.move_on_after(give_up - now):
+                    await wait_for_rest(x, manager)
             window = await windows.focused()
             if window and not await caught_up(x, window, max(give_up - now, 1)):
                 return f"{quoted(window.title)} is busy or hung: it has not yet read all of its input."

@@ -120,6 +120,13 @@ class Windows:
         root = self._x.roots[screen]
         return _xid(await self._x.run(lambda: root.translate_coords(root, *point).child))
 
+    async def manager_pid(self) -> int | None:
+        def find() -> int | None:
+            own_windows = self._words(self._x.roots[0], "_NET_SUPPORTING_WM_CHECK")
+            return self._pid(own_windows[0]) if own_windows else None
+
+        return await self._x.run(find)
+
     async def menu_open(self) -> bool:
         return await self._x.run(self._menu_open)
 

@@ -69,6 +69,8 @@ _KEY_BY_SPELLING = {key.lower(): key for key in NAMED_KEYS} | {
     for key, spellings in (_OTHER_SPELLINGS | _CHARACTER_NAMES).items()
     for spelling in spellings.split()
 }
+# As manuals write it: `Ctrl-C`.
+_DASHED = re.compile(r"((?:(?:ctrl|control|alt|shift|cmd|meta|super)-)+)(.+)", re.IGNORECASE)
 _MODIFIER_BY_KEY = {key: modifier for modifier, key in MODIFIER_KEYS.items()}
 
 
@@ -88,6 +90,8 @@ def parse_chord(text: str) -> Chord:
     if len(text) > 100:
         raise BadInput("That is too long for a key. To enter text, use the typing tool.")
     *held, last = re.split(r"(?<=[^+\s])\s*\+\s*(?=\S)", text.strip() or text)
+    if not held and (dashed := _DASHED.fullmatch(last)):
+        held, last = dashed[1].split("-")[:-1], dashed[2]
     modifiers = tuple(dict.fromkeys(map(parse_modifier, held)))
     key = _parse_key(last)
     # `Ctrl+A` means the A key, not ctrl+shift+a.

@@ -10,11 +10,14 @@ from harness.runtime.tool import Arguments, tool
 from pmcp_desktop.apps import approved_entry
 from pmcp_desktop.desktop import Desktop
 from pmcp_desktop.geometry import Point, Rect, View
+from pmcp_desktop.ping import caught_up
 from pmcp_desktop.session import DesktopSession
 from pmcp_desktop.settle import settle
 from pmcp_desktop.tools.arguments import Action, AimedAction, Whole, both_or_neither
 from pmcp_desktop.tools.outcome import NO_WINDOWS, report
 from pmcp_desktop.windows import Window
+
+_CLOSE_SECONDS = 3
 
 
 class OpenApp(Action):
@@ -45,9 +48,9 @@ async def describe_window(session: DesktopSession, desktop: Desktop, window: Win
     latest = await session.view(desktop, None)
     views = [view for view in (latest, *await desktop.screen.views()) if view.screen == window.screen]
     view = next((view for view in views if view.bounds.holds(window.area.centre)), views[0])
-    app = desktop.apps.name_of(window)
+    app = desktop.apps.owner_of(window)
     states = {
-        f"of {app}": app,
+        f"of {app and app.entry.name}": app,
         str(view.rect_from_screen(window.area)): True,
         f"on display {view.index}": view != latest,
         "focused": window.focused,
@@ -68,7 +71,7 @@ async def computer_windows(session: DesktopSession, args: Arguments) -> Reply:
 
 class ChangeWindow(AimedAction):
     window: Whole = Field(description="Its number")
-    action: Literal["focus", "move", "resize", "maximize", "restore", "close"]
+    action: Literal["focus", "move", "resize", "maximize", "restore", "close", "kill"]
     x: Whole | None = None
     y: Whole | None = None
     width: Whole | None = Field(default=None, ge=1, le=8192)
@@ -103,7 +106,7 @@ class ChangeWindow(AimedAction):
 
 @tool(read_only=False)
 async def computer_window(session: DesktopSession, args: ChangeWindow) -> Reply:
-    """Focus, move (x, y), resize (width, height), maximize, restore or close a window."""
+    """Focus, move (x, y), resize (width, height), maximize, restore or close a window. kill ends a hung app."""
     async with session.acting() as desktop:
         windows = desktop.windows
         before = await windows.numbered(args.window)
@@ -112,6 +115,9 @@ async def computer_window(session: DesktopSession, args: ChangeWindow) -> Reply:
             await windows.focus(before)
         elif args.action == "close":
             await windows.close(before)
+            await caught_up(desktop.x, before, _CLOSE_SECONDS)  # settling asks only the focused window
+        elif args.action == "kill":
+            await desktop.apps.kill(before)
         elif args.action in ("maximize", "restore"):
             await windows.maximize(before, args.action == "maximize")
         else:
@@ -129,6 +135,7 @@ async def computer_window(session: DesktopSession, args: ChangeWindow) -> Reply:
         obeyed = {
             "focus": after.focused,
             "close": False,
+            "kill": False,
             "maximize": after.maximized,
             "restore": not after.maximized,
         }.get(args.action, after.area == wanted or after.area != before.area)

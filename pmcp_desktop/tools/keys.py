@@ -6,6 +6,7 @@ from harness.runtime.keys import parse_chord
 from harness.runtime.reply import Reply
 from harness.runtime.tool import DEFAULT_DEADLINE_SECONDS, tool
 from pmcp_desktop.keymap import typeable
+from pmcp_desktop.ping import work_done
 from pmcp_desktop.session import DesktopSession
 from pmcp_desktop.settle import ENTER_SECONDS, wait_for_dialog
 from pmcp_desktop.tools.arguments import Action, Seconds
@@ -13,6 +14,8 @@ from pmcp_desktop.tools.outcome import outcome
 
 MAX_TYPED_CHARS = 10_000
 _SLOWEST_CHARS_A_SECOND = 100
+# From this length on, an app may have work left after it has read the keys.
+_BACKLOG_CHARS = 50
 
 
 class Type(Action):
@@ -29,7 +32,7 @@ class Type(Action):
         return text
 
     def deadline(self) -> float:
-        return DEFAULT_DEADLINE_SECONDS + len(self.text) // _SLOWEST_CHARS_A_SECOND
+        return DEFAULT_DEADLINE_SECONDS + 2 * len(self.text) // _SLOWEST_CHARS_A_SECOND
 
 
 @tool(read_only=False)
@@ -42,6 +45,10 @@ async def computer_type(session: DesktopSession, args: Type) -> Reply:
         if text.endswith("\n"):
             await wait_for_dialog(desktop.windows, readers[-1], ENTER_SECONDS)
         done = f"Typed {len(text):,} character{'s' * (len(text) != 1)}{into}."
+        if len(text) >= _BACKLOG_CHARS and not await work_done(
+            readers[-1], len(text) / _SLOWEST_CHARS_A_SECOND
+        ):
+            done += " The app is still at work, perhaps on this text."
         return await outcome(session, desktop, args, done)
 
 

@@ -43,7 +43,7 @@ async def _go(session: DesktopSession, desktop: Desktop, args: MaybeAtPoint) -> 
 
 def _require_free(desktop: Desktop, button: Button) -> None:
     if button in desktop.pointer.held:
-        raise HarnessError(f"The {button} button was still down, and is now released. Nothing else was done.")
+        raise HarnessError(f"The {button} button was still down from computer_mouse, so this was not done.")
 
 
 class Click(MaybeAtPoint):

@@ -1,26 +1,37 @@
 """An editor in each toolkit, and how to learn from the app itself what it received."""
 
+from contextlib import ExitStack, contextmanager
+
 import anyio
 
-from tests.pmcp_desktop.support import APPS, on_display
+from tests.pmcp_desktop.support import APPS, on_display, running
 from tests.support.processes import eventually
 
-CHROMIUM = ["chromium", "--no-first-run", "--disable-gpu", "--force-renderer-accessibility"]
+CHROMIUM = ["chromium", "--no-first-run", "--disable-gpu"]
 EDITORS = {
     "xterm": ["xterm", "-e", "sh", "-c", "stty -icanon; exec cat > terminal.txt"],
     "gtk": ["mousepad"],
     "qt": ["featherpad"],
-    "tk": APPS["recorder"],
+    "tk": [*APPS["recorder"], "--text-only"],
     "chromium": [*CHROMIUM, "../apps/typing.html"],
 }
 
 
+@contextmanager
+def busy_cores(count):
+    with ExitStack() as stack:
+        for _ in range(count):
+            stack.enter_context(running(["sha256sum", "/dev/zero"]))
+        yield
+
+
 async def open_editor(agent, project, toolkit):
+    (project.out / "terminal.txt").unlink(missing_ok=True)
     await agent.do("computer_open_app", name=toolkit)
     if toolkit == "xterm":
         await eventually((project.out / "terminal.txt").exists, "the terminal's program")
     with anyio.fail_after(30):
-        while toolkit == "chromium" and 'textbox "Text" focused' not in await agent.do("computer_snapshot"):
+        while toolkit == "chromium" and "Ready" not in await agent.do("computer_windows"):
             await anyio.sleep(0.1)
 
 

@@ -8,6 +8,7 @@ import secrets
 import shutil
 import socket
 import subprocess
+import sys
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
@@ -92,13 +93,13 @@ def running(argv, **options):
 
 
 @contextmanager
-def own_x_server(folder, *screens):
+def own_x_server(folder, *screens, options=()):
     """An Xvfb as a person would have started it. Gives the display and the process."""
     display = XDisplay(f":{secrets.randbelow(10**9) + 1000}", folder / "own-cookie")
     display.xauthority.write_bytes(
         authority_entry(display.number, secrets.token_bytes(16), socket.gethostname())
     )
-    argv = ["Xvfb", display.name, "-auth", display.xauthority, "-displayfd", "1", "-noreset"]
+    argv = ["Xvfb", display.name, "-auth", display.xauthority, "-displayfd", "1", "-noreset", *options]
     for index, screen in enumerate(screens or ["1280x800x24"]):
         argv += ["-screen", str(index), screen]
     with running(argv, stdout=subprocess.PIPE) as process:
@@ -121,3 +122,19 @@ def mixed_text(length, seed=1):
     while len(text) < length:
         text += dice.choice(pieces) if dice.random() < 0.2 else chr(dice.randint(*dice.choice(spans)))
     return "x" + text[: length - 2] + "x"
+
+
+def input_state(display, *orders):
+    """Keys and buttons that are down, locks, and auto-repeat."""
+    return json.loads(on_display(display, sys.executable, Path(__file__).with_name("x_state.py"), *orders))
+
+
+def keyboard_state(display):
+    """The same, and the whole keymap."""
+    return input_state(display) | {"keymap": on_display(display, "xkbcomp", display.name, "-").split()}
+
+
+def app_process(agent, name):
+    """The one process with this name among the server's."""
+    (process,) = [each for each in agent.children() if each.name() == name]
+    return process

@@ -6,7 +6,7 @@ import sys
 import tkinter
 
 root = tkinter.Tk()
-root.title(sys.argv[1] if len(sys.argv) > 1 else "Recorder")
+root.title("Recorder")
 root.geometry("600x400+200+100")
 text = tkinter.Text(root)
 text.pack(fill="both", expand=True)
@@ -26,9 +26,8 @@ def save(_event):
     os.replace("typed.tmp", "typed.txt")
 
 
-for kind in ("ButtonPress", "ButtonRelease", "Double-ButtonPress", "Triple-ButtonPress", "B1-Motion"):
-    text.bind(f"<{kind}>", lambda event, kind=kind: record(kind, event))
-for kind in ("KeyPress", "KeyRelease"):
+KINDS = "ButtonPress ButtonRelease Double-ButtonPress Triple-ButtonPress B1-Motion KeyPress KeyRelease"
+for kind in [] if "--text-only" in sys.argv else KINDS.split():
     text.bind(f"<{kind}>", lambda event, kind=kind: record(kind, event))
 text.bind("<Control-s>", save)
 root.mainloop()
