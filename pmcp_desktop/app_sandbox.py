@@ -28,10 +28,16 @@ _SETTINGS = (
 )
 # Nobody watches an animation here, and an action would have to wait for its end.
 _GTK_SETTINGS = b"[Settings]\ngtk-enable-animations=false\ngtk-cursor-blink=false\n"
-_FILES = {f"/etc/gtk-{version}/settings.ini": _GTK_SETTINGS for version in ("3.0", "4.0")}
+_X_RESOURCES = "/etc/Xresources"
+_FILES = {
+    **{f"/etc/gtk-{version}/settings.ini": _GTK_SETTINGS for version in ("3.0", "4.0")},
+    # xterm's own font is tiny in a screenshot, and shows all but Latin-1 as blanks.
+    _X_RESOURCES: b"XTerm*faceName: monospace\nXTerm*faceSize: 11\n",
+}
 _ENVIRONMENT = {
     "GSETTINGS_BACKEND": "memory",
     "XDG_RUNTIME_DIR": HOME,
+    "XENVIRONMENT": _X_RESOURCES,
 }
 
 

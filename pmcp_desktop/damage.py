@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import anyio
-from Xlib.ext.damage import DamageNotify, DamageReportDeltaRectangles
+from Xlib.ext.damage import DamageReportDeltaRectangles
 
 from pmcp_desktop.connection import Connection, DisplayLost, Event
 from pmcp_desktop.geometry import Rect
@@ -30,7 +30,7 @@ class Damage:
         return areas
 
     def _note(self, event: Event) -> None:
-        if isinstance(event, DamageNotify) and event.damage in self._ids:
+        if event.type == self._x.display.extension_event.DamageNotify and event.damage in self._ids:
             self._areas.append(Rect(event.area.x, event.area.y, event.area.width, event.area.height))
 
     def _create(self) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
-from Xlib import X, Xatom, error
+from Xlib import X, Xatom, Xutil, error
 from Xlib.ext.res import LocalClientPIDMask
 from Xlib.protocol.event import ClientMessage
 
@@ -143,8 +143,9 @@ class Windows:
         if window.maximized:
             await self.maximize(window, False)
         all_four_given = 0xF << 8
-        flags = X.StaticGravity | all_four_given | _FROM_PAGER << 12
-        await self._ask(window, "_NET_MOVERESIZE_WINDOW", [flags, *area])
+        shift = await self._x.run(self._frame_shift, window)
+        wanted = area.x - shift.x, area.y - shift.y, area.width, area.height
+        await self._ask(window, "_NET_MOVERESIZE_WINDOW", [all_four_given | _FROM_PAGER << 12, *wanted])
 
     async def maximize(self, window: Window, wanted: bool) -> None:
         states = await self._x.run(lambda: [self._x.atom(state) for state in _MAXIMIZED])
@@ -174,6 +175,21 @@ class Windows:
                     if shown and kinds.intersection(self._words(child, "_NET_WM_WINDOW_TYPE")):
                         return True
         return False
+
+    def _frame_shift(self, window: Window) -> Point:
+        """How far its frame puts a window from where it asks to be, by the window's gravity.
+
+        Asking with static gravity would spare this, but Openbox then makes the window jump at the next drag.
+        """
+        with suppress(error.XError, ValueError):
+            target = self._x.window(window.xid)
+            left, right, top, bottom = self._words(target, "_NET_FRAME_EXTENTS")
+            hints = target.get_wm_normal_hints()
+            gravity = hints.win_gravity if hints and hints.flags & Xutil.PWinGravity else X.NorthWestGravity
+            if X.NorthWestGravity <= gravity <= X.SouthEastGravity:
+                row, column = divmod(gravity - X.NorthWestGravity, 3)
+                return Point(left - (left + right) * column // 2, top - (top + bottom) * row // 2)
+        return Point(0, 0)
 
     def _focus_directly(self, window: Window) -> None:
         target = self._x.window(window.xid)

@@ -177,4 +177,4 @@ def _require_shown(ref: int, control: Control, node: Node, answer: Answer) -> No
     if node.has(State.DEFUNCT):
         raise HarnessError(f"{mention} is stale: it no longer exists. Take a new computer_snapshot.")
     if not node.has(State.SHOWING):
-        raise HarnessError(f"{mention} is hidden or out of view now. Take a new computer_snapshot.")
+        raise HarnessError(f"{mention} is hidden, out of view or gone. Take a new computer_snapshot.")

@@ -106,7 +106,7 @@ class ChangeWindow(AimedAction):
 
 @tool(read_only=False)
 async def computer_window(session: DesktopSession, args: ChangeWindow) -> Reply:
-    """Focus, move (x, y), resize (width, height), maximize, restore or close a window. kill ends a hung app."""
+    """Focus, move (x, y), resize (width, height), maximize, restore or close a window, or kill its app."""
     async with session.acting() as desktop:
         windows = desktop.windows
         before = await windows.numbered(args.window)

@@ -47,7 +47,7 @@ async def test_controls_come_with_values_and_states_and_their_refs_work(project)
         )
         assert "disabled" in await agent.refused("computer_click", ref=ref_of(text, "button", "Send"))
         await agent.do("computer_click", ref=ref_of(text, "button", "Vanish"))
-        assert "stale" in await agent.refused("computer_click", ref=ref_of(text, "button", "Vanish"))
+        assert "gone" in await agent.refused("computer_click", ref=ref_of(text, "button", "Vanish"))
         assert "no ref 9999" in await agent.refused("computer_click", ref=9999)
         await agent.do("computer_click", ref=ref_of(text, "button", "Ask"))
         assert "blocked by the dialog" in await agent.refused("computer_click", ref=box)
@@ -60,6 +60,8 @@ async def test_controls_come_with_values_and_states_and_their_refs_work(project)
         assert not project.take_events()
         without_tree = await agent.do("computer_snapshot", window=3)
         assert "computer_screenshot" in without_tree and "Gift wrap" not in without_tree
+        await agent.do("computer_window", window=1, action="kill")
+        assert "stale" in await agent.refused("computer_click", ref=box)
 
 
 async def test_a_long_text_comes_in_pages(project):

@@ -66,7 +66,7 @@ async def test_edit_a_file_in_a_terminal(project):
         await agent.do("computer_open_app", name="terminal")
         await agent.do("computer_type", text="nano --locking note.txt\n")
         await eventually((project.out / ".note.txt.swp").exists, "the editor's start")
-        await agent.do("computer_type", text=NOTE)
+        await agent.do("computer_type", text=NOTE.rstrip())  # nano ends the last line itself
         for key in ("ctrl+o", "enter", "ctrl+x"):
             await agent.do("computer_key", key=key)
         await holds(project.out / "note.txt", NOTE)
