@@ -60,7 +60,7 @@ def approval_lines(approvals: Rows) -> Iterator[str]:
     for each in approvals:
         left = _span(each["expires"] - time.time())
         yield f"{each['id']}  {each['tool']} in {each['workspace']}, from {each['client']}, {left} left"
-        yield f"    {each['shown']}"
+        yield from (f"    {each[key]}" for key in ("subject", "shown") if each[key])
 
 
 def _version_note(running: str, installed: str) -> list[str]:

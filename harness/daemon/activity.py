@@ -18,8 +18,6 @@ TIMELINE_LENGTH = 200
 # HTTP has no goodbye, so such a client is taken to be there for this long after a request.
 RECENT_SECONDS = 60
 _MAX_RECENT = 500
-# Arguments that may be a password.
-_TYPED = ("fields", "value", "password", "text")
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,7 @@ class Call:
     summary: str
     time: float = field(default_factory=time.time)
     state: Literal["running", "asking", "done", "failed", "cancelled"] = "running"
+    sent: bool = False
     seconds: float | None = None
     error: str = ""
 
@@ -50,10 +49,15 @@ def profile_of(arguments: Mapping[str, Any]) -> str:
     return str(arguments.get("profile") or "default")[:80]
 
 
+def is_typed(tool: str, argument: str) -> bool:
+    """Whether this argument may be a password."""
+    return argument in ("fields", "value", "password", "text") and tool != "browser_wait"
+
+
 def summary_of(tool: str, arguments: Mapping[str, Any]) -> str:
     parts = []
     for name, value in itertools.islice(arguments.items(), 8):
-        if name in _TYPED and tool != "browser_wait":
+        if is_typed(tool, name):
             parts.append(f"{name}=•••")
         elif value is not None:
             shown = value[:200] if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

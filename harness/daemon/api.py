@@ -4,6 +4,7 @@ import json
 import os
 import tempfile
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,11 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp
 from starlette.websockets import WebSocket
 
+from harness.approval import APPROVAL_FILE
 from harness.daemon.access import refusal
 from harness.daemon.backend import server_environment
 from harness.daemon.live import Console, timeline
+from harness.daemon.options import Options
 from harness.daemon.state import Daemon
 from harness.paths import installed_program
 from harness.runtime.errors import BadInput, HarnessError
@@ -101,7 +104,15 @@ class Api:
         return self._daemon.control.form()
 
     async def doctor(self, _request: Request) -> object:
-        argv = [str(installed_program("harness")), "doctor", "--json"]
+        options = self._daemon.options
+        argv = [
+            "env",
+            "-C",
+            _project_of(options.approved_folder),
+            str(installed_program("harness")),
+            "doctor",
+        ]
+        argv += ["--json", *Options(config=options.config).flags()]
         with tempfile.TemporaryFile() as output, anyio.move_on_after(DOCTOR_SECONDS):
             async with (
                 self._examining,
@@ -113,6 +124,16 @@ class Api:
                 except ValueError:
                     raise HarnessError(f"{doctor.ending()}.{doctor.last_words()}") from None
         raise HarnessError(f"harness doctor took more than {DOCTOR_SECONDS} s. Run it in a terminal.")
+
+
+def _project_of(approved: Path | None) -> str:
+    """The folder whose pmcp.toml doctor should look at."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if approved and os.path.isdir(
+            project := json.loads((approved / APPROVAL_FILE).read_bytes())["project"]
+        ):
+            return str(project)
+    return "/"
 
 
 async def _body[M: Model](request: Request, model: type[M]) -> M:

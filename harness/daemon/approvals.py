@@ -21,10 +21,13 @@ MAX_ARGUMENT_CHARS = 120_000
 
 @dataclass
 class Question:
+    """`shown` is the arguments as a person sees them, and `subject` the page or element that they aim at."""
+
     id: str
     call: Call
     arguments: Mapping[str, Any]
     shown: str
+    subject: str
     expires: float
     allowed: bool = False
     answered: anyio.Event = field(default_factory=anyio.Event)
@@ -40,7 +43,7 @@ class Approvals:
         self._changes = changes
         self.waiting: dict[str, Question] = {}
 
-    async def ask(self, call: Call, arguments: Mapping[str, Any], seconds: float) -> None:
+    async def ask(self, call: Call, arguments: Mapping[str, Any], subject: str, seconds: float) -> None:
         """Returns if a person allows the call in time."""
         if len(self.waiting) >= MAX_WAITING:
             raise HarnessError(f"{MAX_WAITING} calls wait for a person already. This one was not run.")
@@ -50,7 +53,9 @@ class Approvals:
                 f"{call.tool} needs a person's yes, and its arguments are too long for one to read "
                 f"({MAX_ARGUMENT_CHARS:,} characters at most). It was not run."
             )
-        question = Question(secrets.token_hex(4), call, arguments, _visible(text), time.time() + seconds)
+        question = Question(
+            secrets.token_hex(4), call, arguments, _visible(text), subject, time.time() + seconds
+        )
         self.waiting[question.id] = question
         call.state = "asking"
         self._changes.notify()

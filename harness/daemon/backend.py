@@ -62,7 +62,10 @@ class _Running:
 
 
 class Backend:
-    """`follow` runs beside each server for as long as that lives. `on_death` is told how it ended."""
+    """`follow` runs beside each server for as long as that lives. `on_death` is told how it ended.
+
+    Once it is `retired`, no new server is started.
+    """
 
     def __init__(
         self,
@@ -79,6 +82,7 @@ class Backend:
         self._on_death = on_death
         self._starting = anyio.Lock(fast_acquire=True)
         self._held: Held[_Running] | None = None
+        self.retired = False
 
     @property
     def running(self) -> bool:
@@ -124,6 +128,8 @@ class Backend:
                 return self._held
             if self._held:
                 await self._held.close()
+            if self.retired:
+                raise HarnessError("This workspace is being closed.")
             with anyio.move_on_after(START_SECONDS):
                 self._held = await hold(self._tasks, self._run())
                 self._tasks.start_soon(_clear_up_after, self._held)

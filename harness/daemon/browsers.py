@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +20,9 @@ log = logging.getLogger(__name__)
 
 # A page that changes its title all the time must not keep the daemon busy.
 _REST_SECONDS = 0.05
+# Text from a page never has this form: see runtime/text.py.
+_REF = re.compile(r'\[([0-9]{1,7})\] \w+ "')
+_REF_BLOCK = 1000
 
 
 class Browsers:
@@ -35,18 +39,21 @@ class Browsers:
         self._saving = anyio.Lock(fast_acquire=True)
         self._latest = 0
         self.running: dict[str, dict[str, Any]] = {}
-        self.saved = self._load() if keep else {}
-        self._written = _addresses(self.saved)
+        self.saved: SavedTabs = {}
+        self._next_ref = 0
+        if keep:
+            self._load()
+        self._written = self._essentials()
         self.asleep = {profile: "the daemon was restarted" for profile in self.saved if self.saved[profile]}
 
-    def _load(self) -> SavedTabs:
+    def _load(self) -> None:
         try:
-            return self._record.read_tabs()
+            stored = self._record.read_tabs()
+            self.saved, self._next_ref = stored.profiles, stored.next_ref
         except BadFile as error:
             report = f"{error} It was set aside as {self._record.set_tabs_aside()}; no tabs were restored."
             log.warning("%s", report)
             self._notices.append(report)
-            return {}
 
     def launched(self) -> set[str]:
         """The profiles that hold a slot."""
@@ -87,16 +94,28 @@ class Browsers:
 
     async def save(self, titles_too: bool = False) -> None:
         async with self._saving:
-            tabs = dict(self.saved)
-            if self._keep and (_addresses(tabs) != self._written or (titles_too and tabs)):
+            tabs, essentials = dict(self.saved), self._essentials()
+            if self._keep and (essentials != self._written or (titles_too and tabs)):
                 try:
-                    await anyio.to_thread.run_sync(self._record.write_tabs, tabs)
+                    await anyio.to_thread.run_sync(self._record.write_tabs, tabs, self._next_ref)
                 except OSError as error:
                     log.warning("The tabs of %s could not be saved: %s", self._record.id, error)
                     self._notices.append(
                         f"The tabs could not be saved, and will not outlast a restart: {error}"
                     )
-                self._written = _addresses(tabs)
+                self._written = essentials
+
+    def _essentials(self) -> object:
+        """What a restore needs. A new title alone is not worth a write to disk."""
+        tabs = {name: [(tab.id, tab.url, tab.current) for tab in self.saved[name]] for name in self.saved}
+        return tabs, self._next_ref
+
+    async def note_refs(self, reply: str) -> None:
+        """A new server would count from 1, and an old ref would then be some other element."""
+        highest = max(map(int, _REF.findall(reply)), default=-1)
+        if highest >= self._next_ref:
+            self._next_ref = (highest // _REF_BLOCK + 1) * _REF_BLOCK
+            await self.save()
 
     def fall_asleep(self, why: str) -> None:
         self.asleep |= {name: why for name in self.launched() if self.saved.get(name)}
@@ -111,7 +130,8 @@ class Browsers:
 
     async def restore(self, backend: Backend, profile: str, keeps_logins: bool) -> None:
         tabs = [tab.model_dump() for tab in self.saved[profile]]
-        failures = json.loads((await backend.operate("operator_restore", profile=profile, tabs=tabs)).text)
+        reply = await backend.operate("operator_restore", profile=profile, tabs=tabs, next_ref=self._next_ref)
+        failures = json.loads(reply.text)
         why = self.asleep.pop(profile)
         logins = "" if keeps_logins else ", as are logins, which only a named profile keeps"
         self._notices.append(
@@ -123,8 +143,3 @@ class Browsers:
 
 def _tabs_of(browser: dict[str, Any]) -> list[SavedTab]:
     return [SavedTab(**tab) for tab in browser["tabs"]]
-
-
-def _addresses(tabs: SavedTabs) -> object:
-    """What a restore needs. A new title alone is not worth a write to disk."""
-    return {profile: [(tab.id, tab.url, tab.current) for tab in tabs[profile]] for profile in tabs}

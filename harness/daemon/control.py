@@ -4,16 +4,19 @@ import http.client
 import json
 import os
 import select
+import signal
 import subprocess
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from harness.daemon.announcement import (
     TOKEN_VARIABLE,
     Announcement,
+    clear_stale,
     console_token,
     daemon_runs,
     log_path,
@@ -25,7 +28,12 @@ from harness.runtime.errors import BadInput, HarnessError
 from harness.runtime.process import open_pidfd
 
 PATIENCE_SECONDS = 45
+ANSWER_SECONDS = 10
 NOT_RUNNING = "The daemon is not running. `harness daemon start` starts it."
+
+
+class NoAnswer(HarnessError):
+    """The daemon holds its lock, but is frozen or already stopping."""
 
 
 def find() -> Announcement | None:
@@ -47,19 +55,21 @@ def require() -> Announcement:
     raise HarnessError(NOT_RUNNING)
 
 
-def ask(daemon: Announcement, method: str, path: str, body: object = None) -> Any:
+def ask(
+    daemon: Announcement, method: str, path: str, body: object = None, patience: float = ANSWER_SECONDS
+) -> Any:
     """One request to the console's API. A refusal is raised with the daemon's own words."""
     headers = {"Authorization": f"Bearer {console_token()}", "Content-Type": "application/json"}
     try:
         address = urlsplit(daemon.url).netloc
-        with closing(http.client.HTTPConnection(address, timeout=PATIENCE_SECONDS)) as connection:
+        with closing(http.client.HTTPConnection(address, timeout=patience)) as connection:
             connection.request(method, path, None if body is None else json.dumps(body), headers)
             response = connection.getresponse()
             answer = json.load(response)
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise HarnessError(
+        raise NoAnswer(
             f"The daemon (pid {daemon.pid}) does not answer at {daemon.url}: {error}. See {log_path()}; "
-            f"`kill {daemon.pid}` ends it."
+            "`harness daemon stop --force` ends it."
         ) from None
     if response.status >= 400:
         raise (BadInput if response.status == 400 else HarnessError)(answer["error"])
@@ -91,10 +101,23 @@ def start(options: Options) -> tuple[Announcement, bool]:
 
 def stop(daemon: Announcement, force: bool) -> None:
     """Returns once its process has ended."""
-    with suppress(ProcessLookupError), open(open_pidfd(daemon.pid), "rb", buffering=0) as process:
-        ask(daemon, "POST", "/api/stop", {"force": force})
-        if not select.select([process], [], [], PATIENCE_SECONDS)[0]:
-            raise HarnessError(f"The daemon has not stopped in time. `kill -9 {daemon.pid}` ends it.")
+    with open(open_pidfd(daemon.pid), "rb", buffering=0) as process:
+        patience: float = PATIENCE_SECONDS
+        try:
+            ask(daemon, "POST", "/api/stop", {"force": force})
+        except NoAnswer:
+            # The pid may be of another namespace, and so name some other process here.
+            if not force or b"harness" not in Path(f"/proc/{daemon.pid}/cmdline").read_bytes():
+                raise
+            patience = 0
+        if not select.select([process], [], [], patience)[0]:
+            if not force:
+                raise HarnessError(
+                    "The daemon has not stopped in time. `harness daemon stop --force` kills it."
+                )
+            os.kill(daemon.pid, signal.SIGKILL)
+            select.select([process], [], [], PATIENCE_SECONDS)
+            clear_stale()
 
 
 def port_of(daemon: Announcement) -> int | None:

@@ -10,7 +10,7 @@ import anyio
 import mcp_types as types
 
 from harness.config import Config
-from harness.daemon.activity import Activity, Call
+from harness.daemon.activity import Activity, Call, is_typed
 from harness.daemon.approvals import Approvals
 from harness.daemon.backend import KINDS, Kind
 from harness.daemon.settings import ControlFile
@@ -82,12 +82,14 @@ class Gateway:
             workspace.record.id, client, shorten(printable(name), 80), arguments
         ) as call:
             try:
-                with workspace.agents_turn():
+                with workspace.agents_turn(call):
                     reply = await self._run(workspace, call, name, arguments)
             except (HarnessError, OSError) as error:
                 reply = Reply(clip(printable(str(error)), "see the daemon's log."), is_error=True)
             call.state = "failed" if reply.is_error else "done"
-            call.error = shorten(reply.text, 400) if reply.is_error else ""
+            # A server's error may quote what was typed.
+            if reply.is_error and not (call.sent and any(is_typed(name, each) for each in arguments)):
+                call.error = shorten(reply.text, 400)
         return with_notices(reply, workspace.notices)
 
     async def _run(self, workspace: Workspace, call: Call, name: str, arguments: Mapping[str, Any]) -> Reply:
@@ -101,7 +103,9 @@ class Gateway:
                     "the daemon can ask for one. Run `harness daemon start` and connect again, or add the "
                     "tool to permissions.allow."
                 )
-            await self._approvals.ask(call, arguments, config.daemon.approval_seconds)
+            subject = await workspace.subject_of(kind, arguments)
+            await self._approvals.ask(call, arguments, subject, config.daemon.approval_seconds)
+        call.sent = True
         return await workspace.call(kind, name, arguments, config)
 
     async def _find(self, workspace: Workspace, name: str, config: Config) -> tuple[Kind, types.Tool]:

@@ -31,6 +31,10 @@ class Options:
     def config_file(self) -> Path | None:
         return Path(self.config) if self.config else None
 
+    @property
+    def approved_folder(self) -> Path | None:
+        return Path(self.approved) if self.approved else None
+
     def given(self) -> dict[str, Any]:
         return {
             name: value

@@ -7,6 +7,7 @@ from typing import Any
 
 import anyio
 
+from harness.approval import read_approval
 from harness.daemon.activity import Activity, Call
 from harness.daemon.announcement import log_path
 from harness.daemon.approvals import Approvals
@@ -92,6 +93,7 @@ class Daemon:
                 "tool": question.call.tool,
                 "arguments": question.arguments,
                 "shown": question.shown,
+                "subject": question.subject,
                 "asked": question.call.time,
                 "expires": question.expires,
             }
@@ -99,8 +101,9 @@ class Daemon:
         ]
 
     def _problems(self) -> list[str]:
+        problems = [read_approval(self.options.approved_folder).problem]
         try:
             self.control.current()
         except BadFile as error:
-            return [f"Every call is refused until this is mended: {error}"]
-        return []
+            problems.append(f"Every call is refused until this is mended: {error}")
+        return list(filter(None, problems))

@@ -20,7 +20,7 @@ from pydantic import Field
 from harness.paths import private_folder, state_folder, write_atomically
 from harness.runtime.errors import BadFile, BadInput, HarnessError, did_you_mean
 from harness.runtime.models import Model
-from harness.runtime.operating import SavedTab
+from harness.runtime.operating import MAX_REF, SavedTab
 from harness.runtime.scratch import in_use
 from harness.runtime.text import one_line, quoted, shorten
 
@@ -34,9 +34,12 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 type SavedTabs = dict[str, list[SavedTab]]
 
 
-class _TabsFile(Model):
+class Saved(Model):
+    """`tabs.json`. Every ref that the agent has seen is below `next_ref`."""
+
     format: int
-    profiles: dict[str, list[SavedTab]] = Field(default_factory=dict)
+    next_ref: int = Field(default=0, ge=0, le=MAX_REF)
+    profiles: SavedTabs = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -59,21 +62,21 @@ class Record:
         except FileNotFoundError:
             return 0
 
-    def read_tabs(self) -> SavedTabs:
-        """By profile."""
+    def read_tabs(self) -> Saved:
         path = self.folder / "tabs.json"
         try:
             content = json.loads(path.read_bytes())
             if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
                 raise ValueError(f"its format is {content['format']}, and this version knows {FORMAT}")
-            return _TabsFile.parse(content).profiles
+            return Saved.parse(content)
         except FileNotFoundError:
-            return {}
+            return Saved(format=FORMAT)
         except (OSError, ValueError, RecursionError) as error:
             raise BadFile(f"{path} cannot be read ({one_line(str(error))}).") from None
 
-    def write_tabs(self, tabs: SavedTabs) -> None:
-        write_atomically(self.folder / "tabs.json", _TabsFile(format=FORMAT, profiles=tabs).model_dump_json())
+    def write_tabs(self, tabs: SavedTabs, next_ref: int = 0) -> None:
+        saved = Saved(format=FORMAT, next_ref=next_ref, profiles=tabs)
+        write_atomically(self.folder / "tabs.json", saved.model_dump_json())
 
     def set_tabs_aside(self) -> Path:
         name = f"tabs.json.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
@@ -201,7 +204,7 @@ def describe_all() -> list[dict[str, Any]]:
     described = []
     for record in records():
         try:
-            described.append(record.describe(record.read_tabs()))
+            described.append(record.describe(record.read_tabs().profiles))
         except BadFile as error:
             problems = [*record.problems(), f"{error} The daemon will set this damaged file aside."]
             described.append(record.describe({}) | {"problems": problems})

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from harness.config import Config
-from harness.daemon.activity import profile_of
+from harness.daemon.activity import Call, profile_of
 from harness.daemon.backend import BROWSER, DESKTOP, Backend, Kind
 from harness.daemon.browsers import Browsers
 from harness.daemon.slots import PATIENCE_SECONDS, Slots
@@ -65,7 +65,7 @@ class Workspace:
         return self.browser if kind is BROWSER else self.desktop
 
     @contextmanager
-    def agents_turn(self) -> Iterator[None]:
+    def agents_turn(self, call: Call) -> Iterator[None]:
         """Around a whole call, its wait for approval too. `interrupt` ends it with an error."""
         if self.person:
             raise HarnessError(f"This call was not run. {TAKEN_OVER}")
@@ -75,9 +75,8 @@ class Workspace:
                 self._calls[scope] = ""
                 yield
             if scope.cancelled_caught:
-                raise HarnessError(
-                    f"This call was stopped, and may have taken effect in part. {self._calls[scope]}"
-                )
+                fate = "was stopped, and may have taken effect in part" if call.sent else "was not run"
+                raise HarnessError(f"This call {fate}. {self._calls[scope]}")
         finally:
             del self._calls[scope]
             self._last_call = anyio.current_time()
@@ -90,6 +89,19 @@ class Workspace:
     async def call(self, kind: Kind, tool: str, arguments: Mapping[str, Any], config: Config) -> Reply:
         if kind is DESKTOP:
             return await self.desktop.call(tool, arguments)
+        reply = await self._call_browser(tool, arguments, config)
+        await self.browsers.note_refs(reply.text)
+        return reply
+
+    async def subject_of(self, kind: Kind, arguments: Mapping[str, Any]) -> str:
+        """What a call would act on, for the person who is asked about it. `ref=5` tells them nothing."""
+        if kind is BROWSER and profile_of(arguments) in self.browsers.running:
+            aim = {name: arguments.get(name) for name in ("profile", "tab", "ref", "selector", "x", "y")}
+            with suppress(HarnessError), anyio.move_on_after(2):
+                return (await self.browser.operate("operator_subject", **aim)).text
+        return ""
+
+    async def _call_browser(self, tool: str, arguments: Mapping[str, Any], config: Config) -> Reply:
         profile = profile_of(arguments)
         if tool not in _NEEDING_NO_TABS:
             await self._wake(profile, config)
@@ -209,6 +221,7 @@ class Workspace:
         self.closed = True
         self.interrupt(why)
         # The browser first, as a headed one dies with its desktop.
+        self.browser.retired = self.desktop.retired = True
         await self._close_browsers(why)
         await self.desktop.close()
 

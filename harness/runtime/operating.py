@@ -13,6 +13,7 @@ from harness.runtime.reply import Image, Reply
 from harness.runtime.tool import Arguments
 
 MAX_PASTE_CHARS = 10_000
+MAX_REF = 10_000_000
 
 
 class SavedTab(Model):

@@ -6,10 +6,11 @@ from collections.abc import Awaitable
 from contextlib import ExitStack, suppress
 
 import anyio
+from pydantic import Field
 
 from harness.runtime.errors import HarnessError
 from harness.runtime.keys import parse_chord
-from harness.runtime.operating import Awaiting, Gesture, SavedTab, report
+from harness.runtime.operating import MAX_REF, Awaiting, Gesture, SavedTab, report
 from harness.runtime.reply import Reply
 from harness.runtime.text import printable, shorten
 from harness.runtime.tool import Arguments, tool
@@ -20,8 +21,10 @@ from pmcp_browser.page.keyboard import chords_for, modifier_bits, send_keys
 from pmcp_browser.page.pointer import mouse
 from pmcp_browser.page.screencast import screencast, viewport_of
 from pmcp_browser.page.tab import Tab
+from pmcp_browser.page.target import locate
 from pmcp_browser.page.urls import BLANK, addresses_to_try, shown
 from pmcp_browser.session import BrowserSession
+from pmcp_browser.tools.arguments import Targeted
 
 MAX_SAVED_URL_CHARS = 50_000
 RESTORE_SECONDS = 12
@@ -33,6 +36,7 @@ _BUTTON_BITS = {None: 0, "left": 1, "right": 2, "middle": 4}
 class Restore(Arguments):
     profile: str
     tabs: list[SavedTab]
+    next_ref: int = Field(default=0, le=MAX_REF)
 
 
 class Frame(Awaiting):
@@ -92,6 +96,8 @@ def _address(tab: Tab) -> str:
 async def operator_restore(session: BrowserSession, args: Restore) -> Reply:
     """Launch the browser, and load these tabs under their ids. Lists those that did not load."""
     async with session.browser(args.profile, launch=True) as browser:
+        while args.next_ref and next(browser.around.ref_numbers) < args.next_ref:
+            pass
         wanted = {saved.id for saved in args.tabs}
         spare = [tab for tab in browser.tabs if tab.id not in wanted and tab.url == BLANK]
         loads = []
@@ -122,6 +128,26 @@ async def _load(tab: Tab, url: str) -> str | None:
     except HarnessError as error:
         problem = str(error)
     return f"{tab.id}, {shown(url, 100)}: {problem}" if problem else None
+
+
+@tool(read_only=True)
+async def operator_subject(session: BrowserSession, args: Targeted) -> Reply:
+    """The tab, and the element if there is one, that these arguments aim at. Nothing is touched."""
+    browser = session.running().get(args.profile)
+    tabs = browser.tabs if browser else []
+    prefix = (args.tab or "").strip(" *").lower()
+    found = [
+        tab
+        for tab in tabs
+        if tab.id.startswith(prefix) and (args.tab or (browser and tab is browser.current))
+    ]
+    if len(found) != 1:
+        return Reply("")
+    place = f"on {found[0].heading()}"
+    if args.target is not None:
+        with suppress(HarnessError), anyio.move_on_after(1):
+            return Reply(f"{await locate(found[0], args.target)} {place}")
+    return Reply(place)
 
 
 def _tab(session: BrowserSession, profile: str, wanted: str) -> Tab:
@@ -203,14 +229,13 @@ def _dispatch(tab: Tab, gesture: Gesture) -> Awaitable[object]:
 async def _until_taken(tab: Tab, sending: Awaitable[object]) -> None:
     """An event that opens a dialog is not acknowledged before the dialog has closed."""
     sent = asyncio.ensure_future(sending)
+    # Nobody may be waiting by then, and a failure that is never looked at would be logged.
+    sent.add_done_callback(lambda _: sent.cancelled() or sent.exception())
     sent.add_done_callback(lambda _: tab.signal.notify())
-    try:
-        if not await tab.signal.until(lambda: sent.done() or tab.dialog or tab.closed, INPUT_SECONDS):
-            raise HarnessError("The page is not responding.")
-        if sent.done() and (error := sent.exception()) and not tab.closed:
-            raise error
-    finally:
-        sent.cancel()
+    if not await tab.signal.until(lambda: sent.done() or tab.dialog or tab.closed, INPUT_SECONDS):
+        raise HarnessError("The page is not responding.")
+    if sent.done() and not tab.closed:
+        sent.result()
 
 
-TOOLS = (operator_tabs, operator_restore, operator_frame, operator_input)
+TOOLS = (operator_tabs, operator_restore, operator_subject, operator_frame, operator_input)

@@ -100,7 +100,7 @@ def _start(options: "Options") -> None:
     state = control.ask(daemon, "GET", "/api/status")
     print(f"The daemon {'is running' if started else 'is already running'} (pid {daemon.pid}).")
     print(f"Agents:  {daemon.url}, or `harness stdio`\nConsole: {console_link(daemon)}")
-    if warning := warning_of(state):
+    for warning in filter(None, [*state["problems"], warning_of(state)]):
         print(warning, file=sys.stderr)
     in_force = state["flags"] | {
         "token": daemon.token,

@@ -53,7 +53,9 @@ def delete(
 
     record = store.find(name)
     if daemon := control.find():
-        control.ask(daemon, "DELETE", f"/api/workspaces/{record.id}", {"force": force})
+        control.ask(
+            daemon, "DELETE", f"/api/workspaces/{record.id}", {"force": force}, control.PATIENCE_SECONDS
+        )
     elif record.runs_something() and not force:
         raise HarnessError(
             f"`harness stdio` is using the workspace {record.name}. --force deletes it all the same."

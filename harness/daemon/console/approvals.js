@@ -1,7 +1,7 @@
 import { now, request } from "./daemon.js";
 import { byId, setText, showRows, toast } from "./dom.js";
 
-// When a card comes or goes the others move, and a click meant for one must not allow another.
+// A card that comes or moves under the pointer must not be allowed by a click meant for something else.
 const SETTLE_MS = 500;
 const list = byId("approvals");
 let ticker;
@@ -12,12 +12,13 @@ export function showApprovals(approvals) {
   showRows(list, "approval-row", approvals, (each) => each.id, (row, approval, text) => {
     text(".tool", approval.tool);
     text(".who", `in ${approval.workspace}, from ${approval.client}`);
+    text(".subject", approval.subject);
     text("pre", approval.shown);
     row.dataset.expires = approval.expires;
     row.querySelector(".allow").onclick = () => answer(approval, true);
     row.querySelector(".deny").onclick = () => answer(approval, false);
   });
-  if (approvals.some((each, index) => before[index] && before[index] !== each.id)) holdStill();
+  if (approvals.some((each, index) => before[index] !== each.id)) holdStill();
   clearInterval(ticker);
   if (approvals.length) ticker = setInterval(tick, 1000);
   tick();

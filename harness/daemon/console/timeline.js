@@ -14,7 +14,7 @@ export function showTimeline(entries, workspace) {
   showRows(byId("timeline"), "timeline-row", shown, keyOf, (row, entry, text) => {
     const call = entry.kind === "call";
     row.dataset.state = call ? entry.state : "refused";
-    text(".what", call ? entry.tool : `Connection ${entry.outcome}`);
+    text(".what", call ? entry.tool : `Guard ${entry.outcome} a connection`);
     text(".took", call ? (UNFINISHED[entry.state] ?? duration(entry.seconds)) : entry.count > 1 ? `×${entry.count}` : "");
     text(".detail", call ? entry.summary : `${entry.host}:${entry.port} · ${entry.reason}`);
     text(".error", entry.error ?? "");

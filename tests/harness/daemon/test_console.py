@@ -115,7 +115,7 @@ async def test_it_shows_the_tab_live_and_its_title_as_text(scene):
     await scene.sees(f"{CORNER_COLOUR} === '004'")
 
     await scene.agent.refused("browser_navigate", url=f"http://127.0.0.1:{scene.site.port}/")
-    await scene.reads("Connection refused")
+    await scene.reads("Guard refused a connection")
     await scene.sees(
         "performance.getEntriesByType('resource').every((each) => each.name.startsWith(location.origin))"
     )
@@ -202,6 +202,18 @@ async def test_two_consoles_race_for_one_approval(scene):
     await scene.person.do("browser_close_tab")
 
 
+async def test_a_question_names_its_element_and_a_take_over_ends_it(scene):
+    await scene.agent.do("browser_navigate", url="data:text/html,<title>Bank</title><button>Pay all</button>")
+    ref = ref_of(await scene.agent.do("browser_snapshot"), "button", "Pay all")
+    scene.daemon.configure(permissions={"mode": "ask"})
+    asking = asyncio.ensure_future(scene.agent.refused("browser_click", ref=ref))
+    await scene.reads('button "Pay all" on Bank')
+    await scene.clicks("button", "Take over")
+    assert "was not run" in await asking
+    await scene.clicks("button", "Hand back")
+    await scene.reads("You are watching")
+
+
 async def test_settings_are_saved_by_keyboard_and_health_shows_doctors_rows(scene):
     await scene.clicks("link", "Settings")
     await scene.reads("control.toml")
@@ -215,4 +227,4 @@ async def test_settings_are_saved_by_keyboard_and_health_shows_doctors_rows(scen
     assert "permissions.deny" in await scene.agent.refused("browser_eval", expression="1")
 
     await scene.clicks("link", "Health")
-    await scene.sees("/chromium/i.test(document.getElementById('checks').innerText)")
+    await scene.sees("/ok\\s+pmcp.toml\\s+\\S+project/.test(document.getElementById('checks').innerText)")

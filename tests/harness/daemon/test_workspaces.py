@@ -8,7 +8,7 @@ import pytest
 from harness.daemon import store
 from tests.harness.daemon.support import daemon_in, loopback_site, page
 from tests.support.approvals import approve
-from tests.support.client import serve
+from tests.support.client import ref_of, serve
 from tests.support.lab import lab  # noqa: F401
 from tests.support.lab_sites import Response
 from tests.support.processes import eventually
@@ -98,7 +98,7 @@ async def test_a_damaged_file_is_set_aside_and_said(daemon):
 
 async def test_an_idle_workspace_gives_its_slot_away_and_comes_back(lab, pmcp_home):  # noqa: F811
     """In a lab, whose slots are its own. A server outside the daemon holds one of the two."""
-    site = lab.site("news.test", {"/a": page("Alpha"), "/b": page("Beta")})
+    site = lab.site("news.test", {"/a": page("Alpha", "<a href=/b>Onward</a>"), "/b": page("Beta")})
     with daemon_in(pmcp_home, lab.prefix) as daemon:
         daemon.configure(browser={"max_running": 2})
         daemon.start()
@@ -110,6 +110,7 @@ async def test_an_idle_workspace_gives_its_slot_away_and_comes_back(lab, pmcp_ho
             await asyncio.gather(
                 outsider.do("browser_open"), first.do("browser_navigate", url=site.url("/a"))
             )
+            old_ref = ref_of(await first.do("browser_snapshot"), "link", "Onward")
             assert "Beta" in await second.do("browser_navigate", url=site.url("/b"))
             assert re.search(r" a .* asleep, 1 tab", daemon.do("workspaces"))
 
@@ -117,6 +118,8 @@ async def test_an_idle_workspace_gives_its_slot_away_and_comes_back(lab, pmcp_ho
             daemon.configure(browser={"max_running": 1})  # now the daemon's own count tells it to make room
             said = await first.do("browser_snapshot")
             assert "another workspace needed its slot" in said and "# Alpha" in said
+            assert ref_of(said, "link", "Onward") != old_ref
+            assert "stale" in await first.refused("browser_click", ref=old_ref)
             assert site.paths() == ["/a", "/b", "/a"] and len(daemon.servers("pmcp-browser")) == 1
 
 
