@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from tests.support.browsing import shared_browser, web  # noqa: F401
+from tests.support.browsing import never, shared_browser, web  # noqa: F401
 from tests.support.lab import lab  # noqa: F401
 from tests.support.processes import MARK, marked_processes, wait_until
 

@@ -1,6 +1,7 @@
 """One browser for many tests, in a lab of its own, since a launch costs more than most tests do."""
 
 import json
+import threading
 from contextlib import asynccontextmanager
 from itertools import count
 
@@ -71,3 +72,11 @@ async def web(shared_browser):
         if line.startswith("  "):
             await shared_browser.do("browser_close_tab", tab=line.split()[0])
     return shared_browser
+
+
+@pytest.fixture
+def never():
+    """An event that a page's handler can wait on until the test ends."""
+    event = threading.Event()
+    yield event
+    event.set()

@@ -1,5 +1,3 @@
-import threading
-
 import anyio
 import pytest
 
@@ -7,14 +5,6 @@ from tests.support.lab_sites import Response, redirect
 from tests.support.processes import eventually
 
 pytestmark = pytest.mark.anyio
-
-
-@pytest.fixture
-def never():
-    """An event that a page's handler can wait on until the test ends."""
-    event = threading.Event()
-    yield event
-    event.set()
 
 
 async def test_a_load_gives_its_title_status_and_first_lines(web):
