@@ -106,6 +106,7 @@ class BrowserSession:
                 for tab in browser.tabs:
                     async with tab.lock:
                         pass
+            browser.end("The browser was closed.")
             await self._release(profile)
             return browser
 
@@ -129,6 +130,8 @@ class BrowserSession:
 
     async def _ready(self, profile: _Profile, launch: bool) -> Browser:
         await self._follow_approval()
+        if profile.held and launch:
+            await profile.held.value.check_life()
         if profile.held and profile.held.value.gone:
             await self._report_loss(profile)
         if profile.held:
@@ -167,7 +170,6 @@ class BrowserSession:
     async def _release(self, profile: _Profile) -> None:
         held, profile.held = profile.held, None
         if held:
-            held.value.closing = True
             with anyio.CancelScope(shield=True):
                 await held.close()
         self.signal.notify()

@@ -60,7 +60,8 @@ class Browser:
             parts.exchange.ours / "downloads",
             download_folder(parts.state),
         )
-        self.closing = self.loss_is_told = False
+        self.loss_is_told = False
+        self._ending = ""
         self._parts = parts
         self._children: Sequence[Child] = [each for each in (parts.chromium, around.guard.child) if each]
         self._gate = Gate(
@@ -107,7 +108,8 @@ class Browser:
                 async with self.attended():
                     await self.around.guard.update(rules)
                     await self._gate.enforce(rules)
-            except HarnessError:
+            except HarnessError as error:
+                self.end(f"The new approval could not be put in force: {error}")
                 self.loss_is_told = False
                 self._gone.set()
 
@@ -240,17 +242,28 @@ class Browser:
     async def wait_until_gone(self) -> None:
         await self._gone.wait()
 
+    def end(self, sentence: str) -> None:
+        """Name the cause of an end that we bring about, for the calls that it cuts short."""
+        self._ending = self._ending or sentence
+
+    async def check_life(self) -> None:
+        """A process that was killed a moment ago has not gone yet, but it no longer answers."""
+        with anyio.move_on_after(0.5), suppress(HarnessError):
+            answer = self.root.send("Browser.getVersion")
+            await self.around.guard.flush()
+            await answer
+
     async def ending(self) -> str:
         """Why it has gone, as a sentence."""
-        if self.closing:
-            return "The browser was closed."
         with anyio.move_on_after(1):  # the pipe closes a moment before the process has ended
-            while not self.attached and all(child.running for child in self._children):
+            while not (self._ending or self.attached) and all(child.running for child in self._children):
                 await anyio.sleep(0.01)
-        ended = [child for child in self._children if child.kill_reason or not child.running]
-        if ended:
-            return f"{max(ended, key=lambda child: bool(child.kill_reason)).ending()}."
-        return "The connection to the attached browser was lost." if self.attached else "Chromium has gone."
+        if ended := [child for child in self._children if child.kill_reason or not child.running]:
+            self.end(f"{max(ended, key=lambda child: bool(child.kill_reason)).ending()}.")
+        self.end(
+            "The connection to the attached browser was lost." if self.attached else "Chromium has gone."
+        )
+        return self._ending
 
     @asynccontextmanager
     async def attended(self) -> AsyncIterator[None]:

@@ -13,6 +13,7 @@ from pmcp_browser.page.browser import Browser
 from pmcp_browser.page.diff import describe_difference, lines_not_in, within
 from pmcp_browser.page.errors import DialogOpen, Stale, TabClosed
 from pmcp_browser.page.faults import explain_failed_load, is_guards_doing, status_text
+from pmcp_browser.page.loading import Load
 from pmcp_browser.page.reading import read, require_document
 from pmcp_browser.page.tab import Tab
 from pmcp_browser.page.urls import shown
@@ -36,13 +37,15 @@ class Account:
         self._world: World | None = None
         self._before: list[str] | None = None
         self._glimpsed: list[str] = []
-        self._document, self._load, self._url = tab.loading.document, tab.loading.latest, tab.url
+        self._document: Load | None = tab.loading.document
+        self._load: Load | None = tab.loading.latest
+        self._url = tab.url
         self._tabs = set(browser.tabs)
         self._steps: list[str] = []
         self._events: list[str] = []
         self._page: list[str] = []
         self._is_settled = False
-        tab.console.last_uncaught = None
+        tab.console.first_uncaught = None
 
     def did(self, summary: str, *, failed: bool = False) -> None:
         self.summary = summary
@@ -73,9 +76,11 @@ class Account:
     def resume(self) -> None:
         """Carry on the account of an action that a dialog interrupted."""
         self._before = self._tab.memory.lines
-        if pending := self._tab.loading.pending:
+        loading = self._tab.loading
+        if loading.pending:
             self._load = self._document
-            pending.started = self.since
+        elif not loading.document.parsed:
+            self._document, loading.document.committed = None, self.since
 
     def reply(self) -> Reply:
         events = [notice(each) for each in (*self._events, *self._tab.around.journal.take())]
@@ -176,7 +181,7 @@ class Account:
             self._events.append(
                 f"No answer yet from {shown(waiting[0].url, 120)}: browser_wait waits for more."
             )
-        if error := self._tab.console.last_uncaught:
+        if error := self._tab.console.first_uncaught:
             self._events.append(f"The page's script threw an error: {error}")
 
     async def _tell_downloads(self) -> None:
@@ -196,7 +201,8 @@ class Account:
                 tab.memory.pdf = download
                 self._events.append("It is a PDF: browser_read gives its text.")
             if not self.has_acted:
-                self.summary = "That address is a file, not a page. The tab stays where it was."
+                has_failed = download.state not in ("running", "finished")
+                self.did("That address is a file, not a page. The tab stays where it was.", failed=has_failed)
 
     async def _tell_new_tabs(self) -> None:
         opened = [tab for tab in self._browser.tabs if tab not in self._tabs and tab.opener_id]

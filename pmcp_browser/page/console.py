@@ -23,7 +23,7 @@ class Console:
     def __init__(self) -> None:
         self.messages: deque[Message] = deque(maxlen=KEPT_MESSAGES)
         self.total = 0
-        self.last_uncaught: str | None = None
+        self.first_uncaught: str | None = None
 
     def follow(self, session: Session) -> None:
         session.on("Runtime.consoleAPICalled", self._logged)
@@ -44,7 +44,7 @@ class Console:
 
     def _thrown(self, event: Json) -> None:
         text = thrown_text(event["exceptionDetails"])
-        self.last_uncaught = one_line(text[:1000].partition("\n")[0])
+        self.first_uncaught = self.first_uncaught or one_line(text[:1000].partition("\n")[0])
         self._add("error", f"Uncaught {text}")
 
     def _complained(self, event: Json) -> None:

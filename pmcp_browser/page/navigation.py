@@ -123,4 +123,6 @@ async def _free_to_leave(browser: Browser, tab: Tab) -> Tab:
     tab.around.journal.tell(
         "The last page had crashed or frozen, so the tab starts afresh, without its history."
     )
-    return await browser.replace(tab)
+    fresh = await browser.replace(tab)
+    await fresh.answers(START_SECONDS)
+    return fresh

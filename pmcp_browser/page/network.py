@@ -102,7 +102,9 @@ class Network:
     def _ended(self, event: Json) -> None:
         if request := self.open.pop(event["requestId"], None):
             request.finished = True
-            request.error = event.get("errorText") or event.get("errorMessage")
+            # A body that the page leaves unread ends as cancelled, and is no failure.
+            if not (event.get("canceled") and request.status and request.kind != "Document"):
+                request.error = event.get("errorText") or event.get("errorMessage")
             if cors := event.get("corsErrorStatus"):
                 request.error = f"blocked by CORS: {cors['corsError']}"
             elif blocked := event.get("blockedReason"):

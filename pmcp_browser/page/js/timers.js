@@ -37,7 +37,7 @@ function track(set, clear, kind) {
       const id = apply(original, self, [run, ...rest]);
       const key = kind === "frame" ? -id : id;
       // Out of sight, a frame may never be drawn; and an interval may never end.
-      if (tracked) pending.set(key, now() + { frame: 100, interval: horizon / 2, timeout: delay + 500 }[kind]);
+      if (tracked) pending.set(key, now() + { frame: 100, interval: horizon / 2, timeout: Infinity }[kind]);
       return id;
     },
   });

@@ -26,7 +26,10 @@ async def test_tabs_are_chosen_by_prefix_and_keep_their_own_refs(web):
 
 
 async def test_a_pop_up_becomes_a_tab_and_may_close_itself(web):
-    await web.show("<a href=/pop target=_blank rel=opener>Open</a>", pop="<title>Pop</title><button onclick=window.close()>Done")
+    await web.show(
+        "<a href=/pop target=_blank rel=opener>Open</a>",
+        pop="<title>Pop</title><button onclick=window.close()>Done",
+    )
     reply = await web.do("browser_click", selector="a")
     popup = re.search(r"tab=(\w+): Pop", reply)[1]
     assert f"Tab {popup} has closed" in await web.do("browser_click", selector="button", tab=popup)
@@ -34,14 +37,16 @@ async def test_a_pop_up_becomes_a_tab_and_may_close_itself(web):
 
 
 async def test_tabs_end_at_the_limit(web):
-    await web.show("<button onclick='for (let n = 0; n < 36; n++) open()'>Many</button>")
+    await web.show("<button onclick='for (let n = 0; n < 36; n++) window.open()'>Many</button>")
     assert "32 tabs" in await web.do("browser_click", selector="button")
     assert len(await tabs(web)) == 32
     assert "32 tabs" in await web.refused("browser_new_tab")
 
 
 async def test_calls_that_arrive_together_do_not_trample_each_other(web):
-    await web.show("".join(f"<input id=f{number}>" for number in range(6)) + "<button onclick=\"this.append('ne')\">Do")
+    await web.show(
+        "".join(f"<input id=f{number}>" for number in range(6)) + "<button onclick=\"this.append('ne')\">Do"
+    )
     async with anyio.create_task_group() as calls:
         calls.start_soon(lambda: web.do("browser_wait", text="Done"))
         for number in range(6):

@@ -22,7 +22,9 @@ def slowly(_):
 LATER = {
     "at once": "show",
     "a timer": "() => setTimeout(show, 700)",
-    "a chain of timers": "async () => { for (const ms of [150, 150]) await new Promise(r => setTimeout(r, ms)); show() }",
+    "a chain of timers": (
+        "async () => { for (const ms of [150, 150]) await new Promise(r => setTimeout(r, ms)); show() }"
+    ),
     "a request": "() => fetch('/slow').then(show)",
     "a request and then a timer": "() => fetch('/slow').then(() => setTimeout(show, 200))",
     "frames": "() => requestAnimationFrame(() => requestAnimationFrame(show))",
@@ -54,7 +56,10 @@ async def test_a_click_without_effect_says_so_and_takes_no_credit_for_earlier_ch
 
 
 async def test_a_page_that_never_rests_still_gets_its_reply(web, never):
-    ticker = "<p id=t></p><script>(function tick() { t.textContent = Date.now(); setTimeout(tick, 10) })()</script>"
+    ticker = (
+        "<p id=t></p><script>(function tick() "
+        "{ t.textContent = Date.now(); setTimeout(tick, 10) })()</script>"
+    )
     await web.show(page("() => { show(); fetch('/poll') }", ticker), poll=lambda _: never.wait() and "")
     reply = await web.do("browser_click", selector="#go")
     assert "+ Saved" in reply

@@ -16,9 +16,16 @@ async def test_an_alert_is_told_and_dismissed(web):
 
 @pytest.mark.parametrize("accept", [True, False])
 async def test_a_confirm_waits_for_its_answer(web, accept):
-    await web.show("<button onclick=\"const a = confirm('Sure?'); setTimeout(() => o.append(a), 200)\">Go</button><p id=o>")
+    await web.show(
+        "<button onclick=\"const a = confirm('Sure?'); setTimeout(() => o.append(a), "
+        '200)">Go</button><p id=o>'
+    )
     assert 'confirm dialog is open: "Sure?"' in await web.do("browser_click", selector="button")
-    for tool, arguments in [("snapshot", {}), ("click", {"selector": "button"}), ("eval", {"expression": "1"})]:
+    for tool, arguments in [
+        ("snapshot", {}),
+        ("click", {"selector": "button"}),
+        ("eval", {"expression": "1"}),
+    ]:
         assert "browser_dialog" in await web.refused(f"browser_{tool}", **arguments)
     assert f"+ {str(accept).lower()}" in await web.do("browser_dialog", accept=accept)
     assert "No dialog" in await web.refused("browser_dialog")
@@ -28,7 +35,9 @@ async def test_a_prompt_takes_text_also_from_a_load_or_an_expression(web):
     site = web.site({"/": "<body><script>document.body.append(prompt('Name?', 'Ada'))</script>"})
     assert '(default "Ada")' in await web.do("browser_navigate", url=site.url())
     assert "Grace" in await web.do("browser_dialog", text="Grace")
-    assert "prompt dialog" in await web.do("browser_eval", expression="window.second = prompt('Again?', 'Ada')")
+    assert "prompt dialog" in await web.do(
+        "browser_eval", expression="window.second = prompt('Again?', 'Ada')"
+    )
     await web.do("browser_dialog")
     assert await web.value("second") == "Ada"
 
@@ -41,9 +50,13 @@ async def test_a_navigation_dismisses_an_open_dialog(web):
 
 @pytest.mark.parametrize("by_link", [True, False])
 async def test_leaving_a_page_with_unsaved_work_asks_first(web, by_link):
-    site = await web.show("<a href=/next>Out</a><input><script>onbeforeunload = e => e.preventDefault()</script>", next="Gone")
+    site = await web.show(
+        "<a href=/next>Out</a><input><script>onbeforeunload = e => e.preventDefault()</script>", next="Gone"
+    )
     await web.do("browser_click", selector="input")
-    leave = ("browser_click", {"selector": "a"}) if by_link else ("browser_navigate", {"url": site.url("/next")})
+    leave = (
+        ("browser_click", {"selector": "a"}) if by_link else ("browser_navigate", {"url": site.url("/next")})
+    )
     assert "leave-page dialog" in await web.do(leave[0], **leave[1])
     await web.do("browser_dialog", accept=False)
     assert site.paths() == ["/"]

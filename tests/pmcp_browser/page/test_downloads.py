@@ -27,8 +27,13 @@ def test_any_name_becomes_one_plain_component(suggested):
 
 async def test_downloads_land_in_one_folder_and_overwrite_nothing(web):
     bodies = iter([b"first", b"second"])
-    site = await web.show("<a href=/file>Get</a>", file=lambda _: attachment("../$(x) report.txt", next(bodies)))
-    replies = [await web.do("browser_click", selector="a"), await web.do("browser_navigate", url=site.url("/file"))]
+    site = await web.show(
+        "<a href=/file>Get</a>", file=lambda _: attachment("../$(x) report.txt", next(bodies))
+    )
+    replies = [
+        await web.do("browser_click", selector="a"),
+        await web.do("browser_navigate", url=site.url("/file")),
+    ]
     paths = [Path(re.search(r"Downloaded (\S+)", reply)[1]) for reply in replies]
     assert [path.read_bytes() for path in paths] == [b"first", b"second"]
     assert {(path.parent, path.stat().st_mode & 0o777, path.stat().st_uid) for path in paths} == {
@@ -38,7 +43,10 @@ async def test_downloads_land_in_one_folder_and_overwrite_nothing(web):
 
 
 async def test_a_download_made_by_a_script_is_told(web):
-    script = "Object.assign(document.createElement('a'), {download: 'rows.csv', href: URL.createObjectURL(new Blob(['a,b']))})"
+    script = (
+        "Object.assign(document.createElement('a'), "
+        "{download: 'rows.csv', href: window.URL.createObjectURL(new Blob(['a,b']))})"
+    )
     await web.show(f'<button onclick="{script}.click()">Export</button>')
     assert "rows.csv (3 bytes)" in await web.do("browser_click", selector="button")
 

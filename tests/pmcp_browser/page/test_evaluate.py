@@ -48,11 +48,15 @@ async def test_errors_and_large_results(web):
 
 async def test_an_expression_that_navigates_says_so(web):
     site = await web.show("", next="Next page")
-    assert f"Navigated to {site.url('/next')}" in await web.do("browser_eval", expression="location = '/next'")
+    assert f"Navigated to {site.url('/next')}" in await web.do(
+        "browser_eval", expression="location = '/next'"
+    )
 
 
 async def test_the_console_has_messages_and_errors_and_keeps_to_the_limit(web):
-    await web.show("<script>console.log('a\\n! b', {n: 1}, [2, 3]); console.warn('careful'); missing()</script>")
+    await web.show(
+        "<script>console.log('a\\n! b', {n: 1}, [2, 3]); console.warn('careful'); missing()</script>"
+    )
     lines = (await web.do("browser_console")).splitlines()
     assert lines[:2] == ["log: a ! b {n: 1} [2, 3]", "warning: careful"]
     assert "missing is not defined" in lines[2]
@@ -69,5 +73,8 @@ async def test_requests_have_their_status_or_reason(web):
     lines = (await web.do("browser_network", find="fetch")).splitlines()
     assert sorted(lines) == [
         "GET http://10.77.0.10/ Fetch: refused (private)",
-        *(f"GET {site.url(path)} Fetch: {status}" for path, status in [("/bad", 503), ("/moved", 302), ("/ok", 200)]),
+        *(
+            f"GET {site.url(path)} Fetch: {status}"
+            for path, status in [("/bad", 503), ("/moved", 302), ("/ok", 200)]
+        ),
     ]

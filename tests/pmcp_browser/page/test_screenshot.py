@@ -39,7 +39,9 @@ async def test_a_tall_page_comes_in_parts_and_stays_where_it_was(web):
 
 
 async def test_an_element_in_a_frame_far_down(web):
-    inner = web.site({"/": f"<button style='width:120px;height:60px;border:0;background:rgb{BLUE}' title=Blue>"})
+    inner = web.site(
+        {"/": f"<button style='width:120px;height:60px;border:0;background:rgb{BLUE}' title=Blue>"}
+    )
     await web.show(f"<div style=height:2000px></div><iframe src={inner.url()}></iframe>")
     image, _ = await picture(web, ref=await web.ref("button", "Blue"))
     assert image.size == (120, 60)

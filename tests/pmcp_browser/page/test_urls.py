@@ -26,8 +26,21 @@ def test_as_in_an_address_bar(typed, tried):
 @pytest.mark.parametrize(
     "typed",
     [
-        *("file:///etc/passwd", "FILE:/etc/passwd", " \x01fi\tle:///", "/etc/passwd", "~/notes", "chrome://version"),
-        *("about:version", "view-source:https://example.com", "javascript:alert(1)", "blob:null/1", "ftp://a/"),
+        *(
+            "file:///etc/passwd",
+            "FILE:/etc/passwd",
+            " \x01fi\tle:///",
+            "/etc/passwd",
+            "~/notes",
+            "chrome://version",
+        ),
+        *(
+            "about:version",
+            "view-source:https://example.com",
+            "javascript:alert(1)",
+            "blob:null/1",
+            "ftp://a/",
+        ),
     ],
 )
 def test_other_schemes_are_refused(typed):
