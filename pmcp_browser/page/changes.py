@@ -63,7 +63,7 @@ class Account:
     def aim(self, world: World) -> None:
         """Input for this frame is about to be sent."""
         self._world, self._is_settled = world, False
-        settle.arm(self._tab, world)
+        settle.arm_too(self._tab, world)
 
     async def settle(self) -> None:
         if not self._is_settled:
@@ -92,11 +92,10 @@ class Account:
     async def _look_first(self) -> None:
         tab = self._tab
         await require_document(tab)
-        unchanged = tab.memory.lines is not None
-        for world in tab.frames.worlds()[: settle.MAX_WATCHED_FRAMES] if unchanged else ():
-            with suppress(Stale), anyio.move_on_after(None if world.session is tab.session else 0.25):
-                unchanged = unchanged and not await world.call("changedSinceRead")
-        self._before = tab.memory.lines if unchanged else (await read(tab)).lines
+        if tab.memory.lines is None or await settle.arm(tab):
+            await read(tab)
+            await settle.arm(tab)
+        self._before = tab.memory.lines
         self._document, self._load, self._url = tab.loading.document, tab.loading.latest, tab.url
         self.since = anyio.current_time()
 

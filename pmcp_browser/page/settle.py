@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import anyio
 
@@ -25,6 +26,7 @@ HOPE_SECONDS = 0.12
 POLL_SECONDS = 0.008
 GLIMPSE_AFTER_SECONDS = 0.15
 MAX_WATCHED_FRAMES = 16
+FRAME_SECONDS = 0.25
 
 
 @dataclass
@@ -39,19 +41,31 @@ def _watched(tab: Tab, also: World | None) -> list[World]:
     return [*worlds, also] if also and also.alive and also not in worlds else worlds
 
 
-def arm(tab: Tab, also: World | None = None) -> None:
-    for world in _watched(tab, also):
+async def _ask_all(tab: Tab, also: World | None, question: str) -> list[Any]:
+    """The answers of those frames that give one."""
+    answers = []
+    for world, started in [(world, world.start(question)) for world in _watched(tab, also)]:
+        with suppress(Stale), anyio.move_on_after(None if world.session is tab.session else FRAME_SECONDS):
+            answers.append(await world.finish(started))
+    return answers
+
+
+async def arm(tab: Tab) -> bool:
+    """Begin to watch, and say whether the page has changed since it was last read.
+
+    This is awaited before any input is sent, since input travels by another channel and can overtake it.
+    """
+    return any(await _ask_all(tab, None, "arm"))
+
+
+def arm_too(tab: Tab, world: World) -> None:
+    if world not in _watched(tab, None):
         world.start("arm")
 
 
 async def _pulse(tab: Tab, also: World | None) -> _Pulse:
-    pulse = _Pulse()
-    for world, started in [(world, world.start("pulse")) for world in _watched(tab, also)]:
-        is_main = world.session is tab.session
-        with suppress(Stale), anyio.move_on_after(None if is_main else 0.25):
-            for key, value in (await world.finish(started)).items():
-                setattr(pulse, key, getattr(pulse, key) or value)
-    return pulse
+    pulses = await _ask_all(tab, also, "pulse")
+    return _Pulse(*(any(pulse[key] for pulse in pulses) for key in ("changed", "alive", "waiting")))
 
 
 async def _pulse_unless_leaving(tab: Tab, also: World | None) -> _Pulse:

@@ -72,7 +72,7 @@ async def test_a_clone_has_the_logins_and_leaves_its_source_untouched(
         cookies.execute("update copy set host_key = 'bank.test', encrypted_value = ?", [b"v11secret"])
         cookies.execute("insert into cookies select * from copy")
     before = contents(data)
-    config = f'[browser.profiles.copy]\nclone_from = "{data}/Default"\n[browser.profiles.none]\nclone_from = "Nobody"'
+    config = f'[browser.profiles]\ncopy.clone_from = "{data}/Default"\nnone.clone_from = "Nobody"'
     async with browsing(lab, pmcp_home, config=config) as agent:
         reply = await agent.do("browser_navigate", url=site.url(), profile="copy")
         assert "cookie=id=ada" in reply

@@ -7,10 +7,10 @@ def make_pdf(pages):
             b"BT /F 10 Tf 14 TL 40 800 Td " + b" ".join(b"(%s) '" % line.encode() for line in lines) + b" ET"
         )
         objects.append(b"<</Length %d>>\nstream\n%s\nendstream" % (len(text), text))
-        page = b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources<</Font<</F 3 0 R>>>>/Contents %d 0 R>>"
+        page = b"<</Type/Page/Parent 2 0 R/Resources<</Font<</F 3 0 R>>>>/Contents %d 0 R>>"
         objects.append(page % len(objects))
         kids.append(b"%d 0 R" % len(objects))
-    objects[1] = b"<</Type/Pages/Count %d/Kids[%s]>>" % (len(kids), b" ".join(kids))
+    objects[1] = b"<</Type/Pages/MediaBox[0 0 595 842]/Count %d/Kids[%s]>>" % (len(kids), b" ".join(kids))
     pdf, index = bytearray(b"%PDF-1.4\n"), b"0000000000 65535 f \n"
     for number, body in enumerate(objects, 1):
         index += b"%010d 00000 n \n" % len(pdf)

@@ -52,6 +52,7 @@ api.arm = () => {
   animationsBefore = new WeakSet(document.getAnimations());
   observe();
   askTimers("arm");
+  return changedSinceRead;
 };
 
 api.disarm = () => askTimers("disarm");
@@ -64,7 +65,7 @@ api.pulse = () => {
     return animation.effect?.getComputedTiming().endTime <= MAX_ANIMATION_MS;
   });
   const pulse = { changed: changes > 0, alive: signs > 0, waiting: animating || askTimers("busy") };
-  changes = 0;
+  changes = signs = 0;
   observe();
   return pulse;
 };
