@@ -158,5 +158,7 @@ async def _unconfined(
     with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
         profile = plan.profile or plan.scratch / "profile"
         command = plan.command(str(profile), listener.getsockname()[1], "--no-sandbox")
-        async with spawn("Chromium", command, env=env, fds={3: pipe.fileno(), 4: pipe.fileno()}) as child:
+        async with spawn(
+            "Chromium", command, env=env, expendable=True, fds={3: pipe.fileno(), 4: pipe.fileno()}
+        ) as child:
             yield child, listener, Exchange(exchange, exchange)

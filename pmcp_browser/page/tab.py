@@ -27,6 +27,7 @@ FROZEN_SECONDS = 3.5
 # For this long after a document arrives, layout may keep its process from answering.
 LAYOUT_SECONDS = 25
 CHOOSER_NOTICE = "The page asks for a file. browser_upload, with no target, gives it one."
+_NO_BODIES = {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1}
 _WAY_OUT = "browser_navigate leaves it, and browser_close_tab closes it."
 
 
@@ -177,7 +178,7 @@ class Tab:
         """Listen to the tab, or to one of its frames in another process."""
         for part in (self.frames, self.network, self.console):
             part.follow(session)
-        session.on("Target.attachedToTarget", self._frame_attached)
+        session.on("Target.attachedToTarget", self._part_attached)
         session.on("Page.fileChooserOpened", self._chooser_opened)
 
         def learn_frames(tree: asyncio.Future[Json]) -> None:
@@ -189,24 +190,26 @@ class Tab:
         send("Page.getFrameTree").add_done_callback(learn_frames)
         send("Page.addScriptToEvaluateOnNewDocument", source=timer_watch(), runImmediately=True)
         send("Page.setInterceptFileChooserDialog", enabled=True)
-        send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0, maxPostDataSize=1)
+        send("Network.enable", **_NO_BODIES)
         send("Runtime.enable")
         send("Log.enable")
         send("Emulation.setFocusEmulationEnabled", enabled=True)
-        frames_only = [{"type": "iframe"}]
-        send(
-            "Target.setAutoAttach",
-            autoAttach=True,
-            waitForDebuggerOnStart=True,
-            flatten=True,
-            filter=frames_only,
-        )
+        _attach_to_parts(session)
 
-    def _frame_attached(self, event: Json) -> None:
+    def _part_attached(self, event: Json) -> None:
         session, target = self.session.connection.session(event["sessionId"]), event["targetInfo"]
-        self.frames.place(target["targetId"], target.get("parentFrameId"), session)
-        self._follow(session)
+        if target["type"] == "iframe":
+            self.frames.place(target["targetId"], target.get("parentFrameId"), session)
+            self._follow(session)
+        else:
+            self._follow_worker(session)
         session.send("Runtime.runIfWaitingForDebugger")
+
+    def _follow_worker(self, session: Session) -> None:
+        self.network.follow(session)
+        session.on("Target.attachedToTarget", self._part_attached)
+        session.send("Network.enable", **_NO_BODIES)
+        _attach_to_parts(session)
 
     def _navigated(self, event: Json) -> None:
         if event["frame"]["id"] == self.target_id:
@@ -237,3 +240,15 @@ class Tab:
         else:
             kind = "leave-page" if event["type"] == "beforeunload" else event["type"]
             self.set_dialog(Dialog(kind, event["message"], answer, default))
+
+
+def _attach_to_parts(session: Session) -> None:
+    """Each new frame then waits for us. So do workers and worklets, even those that the filter leaves out."""
+    shared = [{"type": kind, "exclude": True} for kind in ("service_worker", "shared_worker", "page", "tab")]
+    session.send(
+        "Target.setAutoAttach",
+        autoAttach=True,
+        waitForDebuggerOnStart=True,
+        flatten=True,
+        filter=[*shared, {}],
+    )
