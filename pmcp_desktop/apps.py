@@ -122,6 +122,9 @@ class Apps:
         )
         self.running.append(app)
 
+        def is_its_first(window: Window) -> bool:
+            return window.visible and window.number not in known and (not window.pid or app.owns(window))
+
         async def stop_waiting_at_its_end(waiting: anyio.CancelScope) -> None:
             await app.child.wait()
             waiting.cancel()
@@ -129,7 +132,7 @@ class Apps:
         with anyio.move_on_after(WINDOW_SECONDS) as waiting:
             async with task_group() as tasks:
                 tasks.start_soon(stop_waiting_at_its_end, waiting)
-                await self._first_window(app, known)
+                await self._windows.wait_for(lambda windows: any(map(is_its_first, windows)))
                 return app
         await self.require_running(app)
         raise HarnessError(
@@ -161,13 +164,6 @@ class Apps:
     async def _remove(self, app: App) -> None:
         self.running = [other for other in self.running if other is not app]
         await app.held.close()
-
-    async def _first_window(self, app: App, known: set[int]) -> None:
-        while True:
-            for window in await self._windows.listed():
-                if window.visible and window.number not in known and (not window.pid or app.owns(window)):
-                    return
-            await self._windows.wait_for_change()
 
 
 def _early_end(app: App) -> HarnessError:

@@ -75,6 +75,7 @@ class DesktopSession:
             yield desktop
         except HarnessError as error:
             if not isinstance(error, DisplayLost) and desktop.alive:
+                await desktop.apps.report_ends()
                 raise
             async with self._upkeep:
                 loss = await self._drop(self._held) if self._held and self._held.value is desktop else error

@@ -51,8 +51,9 @@ async def wait_for_dialog(windows: Windows, window: Window | None, seconds: floa
     """If `window` is a dialog that may just have been confirmed, give it `seconds` to lose the focus."""
     if window and window.dialog:
         with anyio.move_on_after(seconds):
-            while (focused := await windows.focused()) and focused.number == window.number:
-                await windows.wait_for_change()
+            await windows.wait_for(
+                lambda now: window.number not in (each.number for each in now if each.focused)
+            )
 
 
 async def settle(x: Connection, windows: Windows) -> str | None:
@@ -61,6 +62,7 @@ async def settle(x: Connection, windows: Windows) -> str | None:
         await anyio.sleep(ANIMATION_SECONDS)
         return "This X server lacks the DAMAGE extension, so the screen may not have settled."
     activity = Activity()
+    was_slow = False
     last_change = anyio.current_time()
     give_up = last_change + MOST_SECONDS
     async with watch_damage(x) as damage:
@@ -78,7 +80,11 @@ async def settle(x: Connection, windows: Windows) -> str | None:
             if window and not await caught_up(x, window, max(give_up - now, 1)):
                 return f"{quoted(window.title)} is busy or hung: it has not yet read all of its input."
             answered = anyio.current_time()
-            if answered - now < QUIET_SECONDS / 2 and not activity.matters(await damage.take(), answered):
+            # An app that was at work has yet to draw the result. One that is always slow gets that time once.
+            may_draw = answered - now > QUIET_SECONDS / 2 and not was_slow
+            was_slow |= may_draw
+            if not may_draw and not activity.matters(await damage.take(), answered):
                 return "Part of the screen keeps changing." if activity.animated else None
             last_change = answered
+            give_up = max(give_up, answered + 2 * QUIET_SECONDS) if may_draw else give_up
     return f"The screen was still changing after {MOST_SECONDS:g} s."

@@ -1,9 +1,10 @@
 """The windows on the desktop: what they are, what became of them, and how they are changed."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -82,27 +83,35 @@ class Windows:
         self._numbers = numbers
         self._number_by_xid: dict[int, int] = {}
         self._listed: list[Window] = []
-        self.changed = True
+        self._changes = 0
+        self._listed_after: int | None = None
 
     def notice(self, event: Event) -> None:
-        self.changed |= event.type in _CHANGES
+        self._changes += event.type in _CHANGES
         if event.type == X.DestroyNotify:
             # The server gives the same id to a later window.
             self._number_by_xid.pop(event.window.id, None)
 
     async def listed(self) -> list[Window]:
         """From the top of the stack down."""
-        self.changed = False
-        self._listed = await self._x.run(self._list)
+        changes = self._changes
+        self._listed, self._listed_after = await self._x.run(self._list), changes
         return self._listed
 
     async def latest(self) -> list[Window]:
         """The same, without asking the server if no event has told of a change."""
-        return await self.listed() if self.changed else self._listed
+        return self._listed if self._listed_after == self._changes else await self.listed()
 
-    async def wait_for_change(self) -> None:
-        """Until an event tells that the latest list may be out of date."""
-        await self._x.until(lambda: self.changed, math.inf)
+    async def wait_for(self, wanted: Callable[[list[Window]], bool]) -> None:
+        """Look again after each change, until the windows are as `wanted`."""
+        while True:
+            changes = self._changes
+            if wanted(await self.listed()):
+                return
+            await self._x.until(partial(self._changed_since, changes), math.inf)
+
+    def _changed_since(self, changes: int) -> bool:
+        return self._changes != changes
 
     async def focused(self) -> Window | None:
         return next((window for window in await self.listed() if window.focused), None)

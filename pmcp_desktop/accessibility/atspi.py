@@ -24,14 +24,17 @@ REGISTRY = ("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
 NO_ELEMENT = "/org/a11y/atspi/null"
 ANSWER_SECONDS = 3
 CALLS_AT_ONCE = 200
+NODES_AT_ONCE = 100
 MAX_NODES = 4000
-MAX_DEPTH = 60
+MAX_DEPTH = 100
 MAX_NAME_CHARS = 2000
 # A sheet or a long list has more children than can be asked for. Those on screen are found by position.
 MAX_LISTED_CHILDREN, MAX_LISTED_CELLS = 3000, 200
 PROBE_STEP = 8
 MAX_HEADERS = 50
 ON_SCREEN = GLib.Variant("(u)", (0,))
+# GTK calls every cell of a list showing, and puts those that are scrolled away at the least integer.
+NOWHERE = -(2**30)
 LABELLED_BY = 2
 # Of AtspiStateType and AtspiRole.
 DEFUNCT, EDITABLE, FOCUSABLE, SHOWING, MANAGES_DESCENDANTS = (1 << bit for bit in (6, 7, 11, 25, 31))
@@ -104,7 +107,13 @@ def with_states(bus: Bus, nodes: list[Node]) -> list[Node]:
 
 
 def showing(bus: Bus, nodes: list[Node]) -> list[Node]:
-    return [node for node in with_states(bus, nodes) if node["states"] & SHOWING]
+    """Those of `nodes` that are on screen, with their areas."""
+    nodes = [node for node in with_states(bus, nodes) if node["states"] & SHOWING]
+    bus.fill([(node, "area", method(node["id"], "Component.GetExtents", ON_SCREEN)) for node in nodes])
+    for node in nodes:
+        if node.get("area", (0,))[0] < NOWHERE:
+            node["states"] &= ~SHOWING
+    return [node for node in nodes if node["states"] & SHOWING]
 
 
 def describe(bus: Bus, nodes: list[Node]) -> None:
@@ -116,7 +125,6 @@ def describe(bus: Bus, nodes: list[Node]) -> None:
             (node, "name", attribute(element, "Accessible.Name")),
             (node, "count", attribute(element, "Accessible.ChildCount")),
             (node, "interfaces", method(element, "Accessible.GetInterfaces")),
-            (node, "area", method(element, "Component.GetExtents", ON_SCREEN)),
         ]
     bus.fill(wanted)
 
@@ -183,39 +191,42 @@ def children_by_position(bus: Bus, node: Node, deadline: float) -> list[Any]:
     return [child for child in found if child]
 
 
+def list_children(bus: Bus, nodes: list[Node], deadline: float) -> None:
+    wanted = []
+    for node in nodes:
+        by_cell = node["states"] & MANAGES_DESCENDANTS or has(node, "Table")
+        if node.get("count", 0) > (MAX_LISTED_CELLS if by_cell else MAX_LISTED_CHILDREN):
+            node["elements"] = children_by_position(bus, node, deadline)
+        elif node.get("count") and node.get("role") != PASSWORD_TEXT:
+            wanted.append((node, "elements", method(node["id"], "Accessible.GetChildren")))
+    bus.fill(wanted)
+
+
 def read_trees(bus: Bus, roots: list[Any], seconds: float, text_chars: int) -> Node:
-    """What shows under each root, level by level. An element appears once, where it is first reached."""
+    """What shows under each root, first things first. An element appears only where it is first reached."""
     deadline = time.monotonic() + seconds
-    trees: list[Node] = [{"id": tuple(root)} for root in roots]
+    trees: list[Node] = [{"id": tuple(root), "depth": 0} for root in roots]
     seen = {tree["id"] for tree in trees}
-    level = trees
-    every: list[Node] = []
-    for _ in range(MAX_DEPTH):
-        level = showing(bus, level)
-        if not level or len(every) >= MAX_NODES or time.monotonic() > deadline:
-            break
-        complete = level[: MAX_NODES - len(every)]
-        describe(bus, complete)
-        add_details(bus, complete, text_chars)
-        every += complete
-        if len(complete) < len(level):
-            break
-        listed = []
-        for node in level:
-            by_cell = node["states"] & MANAGES_DESCENDANTS or has(node, "Table")
-            if node.get("count", 0) > (MAX_LISTED_CELLS if by_cell else MAX_LISTED_CHILDREN):
-                node["elements"] = children_by_position(bus, node, deadline)
-            elif node.get("count") and node.get("role") != PASSWORD_TEXT:
-                listed.append((node, "elements", method(node["id"], "Accessible.GetChildren")))
-        bus.fill(listed)
-        for node in level:
+    waiting = trees
+    done: list[Node] = []
+    too_deep = False
+    while waiting and len(done) < MAX_NODES and time.monotonic() < deadline:
+        nodes, waiting = showing(bus, waiting[:NODES_AT_ONCE]), waiting[NODES_AT_ONCE:]
+        describe(bus, nodes)
+        add_details(bus, nodes, text_chars)
+        list_children(bus, nodes, deadline)
+        for node in nodes:
             fresh = [each for each in dict.fromkeys(node.pop("elements", ())) if each not in seen]
+            if fresh and node["depth"] == MAX_DEPTH:
+                fresh, too_deep = [], True
             seen.update(fresh)
-            node["children"] = [{"id": each} for each in fresh[:MAX_LISTED_CHILDREN]]
-        level = [child for node in level for child in node["children"]]
-    for node in every:
-        node["children"] = [child for child in node.get("children", ()) if "role" in child]
-    return {"nodes": [tidy(tree) for tree in trees], "cut": bool(level) or time.monotonic() > deadline}
+            node["children"] = [{"id": each, "depth": node["depth"] + 1} for each in fresh]
+        waiting = [child for node in nodes for child in node["children"]] + waiting
+        done += nodes
+    for node in done:
+        node["children"] = [child for child in node["children"] if "role" in child]
+    cut = bool(waiting) or too_deep or time.monotonic() > deadline
+    return {"nodes": [tidy(tree) for tree in trees], "cut": cut}
 
 
 def tidy(node: Node) -> Node:
@@ -239,7 +250,7 @@ def read_windows(bus: Bus) -> Node:
 
 def read_elements(bus: Bus, elements: list[Any]) -> Node:
     nodes: list[Node] = [{"id": tuple(element)} for element in elements]
-    describe(bus, with_states(bus, nodes))
+    describe(bus, showing(bus, nodes))
     return {"nodes": [tidy(node) for node in nodes]}
 
 

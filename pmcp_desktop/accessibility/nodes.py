@@ -43,13 +43,16 @@ class Role(IntEnum):
     FRAME = 23
     ICON = 26
     IMAGE = 27
+    LABEL = 29
     MENU = 33
     PASSWORD_TEXT = 40
     POPUP_MENU = 41
     SCROLL_PANE = 49
     VIEWPORT = 68
     HEADING = 83
+    LINK = 88
     DOCUMENT_WEB = 95
+    STATIC = 116
 
 
 class State(IntEnum):

@@ -1,7 +1,8 @@
 """A tree of elements as lines, in the format of the browser's snapshot."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from harness.runtime.text import control_line, foreign, one_line
 from pmcp_desktop.accessibility.nodes import ARIA_ROLES, ElementId, Node, Role, State
@@ -9,6 +10,7 @@ from pmcp_desktop.accessibility.nodes import ARIA_ROLES, ElementId, Node, Role, 
 SHOWN_VALUE_CHARS = 1000
 # Stands in a text for a child element.
 _EMBEDDED = "\ufffc"
+_SENTENCE = "sentence"
 _CELLS = ("cell", "columnheader", "rowheader")
 _RANGES = ("slider", "progressbar", "scrollbar")
 _CLIPPING = (Role.SCROLL_PANE, Role.VIEWPORT, Role.DOCUMENT_WEB)
@@ -83,7 +85,8 @@ class Outline:
                 yield f"# {one_line(text)}"
             else:
                 yield from _text_lines(text)
-            said = text
+            # Only these take their name from what is in them.
+            said = text if node.role in (Role.HEADING, Role.LABEL) else said
         indent = "  " if role == "menuitem" else ""
         yield from (indent + line for line in self.inner_lines(node, place, said))
 
@@ -93,24 +96,56 @@ class Outline:
             place = replace(place, panes=(*place.panes, node.id), in_page=in_page)
         if node.role in (Role.MENU, Role.POPUP_MENU) or role_of(node) == "combobox":
             place = replace(place, in_menu=True, panes=())
-        labels = {child.label for child in node.children if role_of(child)} - {""}
-        row: list[str] = []
-        row_y = None
-        for child in node.children if place.in_page else _in_reading_order(node.children):
-            in_row = role_of(child) in _CELLS and child.area is not None
-            if row and not (in_row and child.area and child.area.y == row_y):
-                yield " | ".join(row)
-                row = []
-            if in_row and child.area:
-                row_y = child.area.y
-                # GTK builds a cell of further cells, whose texts its name has gathered.
-                parts = [part for part in child.children if role_of(part) not in _CELLS]
-                whole = child.model_copy(update={"children": parts, "name": _name(child, "cell")})
-                row += self.lines(whole if len(parts) < len(child.children) else child, place)
-            elif role_of(child) or child.children or child.name not in labels:
-                yield from self.lines(child, place, said)
-        if row:
-            yield " | ".join(row)
+        # A label is not repeated beside the control, or inside the group, that it names.
+        labels = {child.label for child in node.children if role_of(child)} | {node.name}
+        children = [
+            each
+            for each in node.children
+            if role_of(each) or each.children or not (each.name and each.name in labels)
+        ]
+        ordered = children if place.in_page else _in_reading_order(children)
+        for run, members in groupby(ordered, lambda child: _run_of(child, place)):
+            if run is None:
+                yield from (line for child in members for line in self.lines(child, place, said))
+            elif run == _SENTENCE:
+                yield from self._sentence(members, place, said)
+            elif cells := [line for cell in members for line in self.lines(_whole_cell(cell), place)]:
+                yield " | ".join(cells)
+
+    def _sentence(self, nodes: Iterable[Node], place: Place, said: str) -> list[str]:
+        """A page's running text, with its links in their places."""
+        parts = []
+        for is_link, run in groupby(_inline_leaves(nodes), lambda node: node.role == Role.LINK):
+            if is_link:
+                parts.append(" ".join(line for link in run for line in self.lines(link, place)))
+            else:
+                text = "".join(node.name or node.text for node in run)
+                parts.append(" " if text.strip() in said else foreign(text))
+        return [line.rstrip() for line in "".join(parts).splitlines() if line.strip()]
+
+
+def _run_of(node: Node, place: Place) -> int | str | None:
+    """What neighbours that share a line have in common: a table row's height on screen, or a sentence."""
+    if role_of(node) in _CELLS and node.area:
+        return node.area.y
+    return _SENTENCE if place.in_page and _is_inline(node) else None
+
+
+def _is_inline(node: Node) -> bool:
+    return node.role == Role.LINK or (node.role == Role.STATIC and all(map(_is_inline, node.children)))
+
+
+def _inline_leaves(nodes: Iterable[Node]) -> Iterator[Node]:
+    for node in nodes:
+        yield from _inline_leaves(node.children) if node.role == Role.STATIC and node.children else [node]
+
+
+def _whole_cell(cell: Node) -> Node:
+    """GTK builds a cell of further cells, such as an icon and a name."""
+    others = [part for part in cell.children if role_of(part) not in _CELLS]
+    if len(others) == len(cell.children):
+        return cell
+    return cell.model_copy(update={"children": others, "name": _name(cell, "cell")})
 
 
 def _in_reading_order(nodes: list[Node]) -> list[Node]:
@@ -149,7 +184,9 @@ def _name(node: Node, role: str) -> str:
         return name
     inner = (_own_text(each) for each in node.descendants() if each.role not in (Role.IMAGE, Role.ICON))
     pictured = (each.name for each in node.descendants())
-    return " ".join(filter(None, inner)) or node.description or next(filter(None, pictured), "")
+    return (
+        " ".join(dict.fromkeys(filter(None, inner))) or node.description or next(filter(None, pictured), "")
+    )
 
 
 def _value(node: Node, role: str) -> str | None:

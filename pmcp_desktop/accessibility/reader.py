@@ -94,7 +94,7 @@ async def _exchange(child: Child, stream: BufferedByteStream, request: dict[str,
             raise HarnessError(
                 "An app gave a malformed or oversized tree. Use computer_screenshot."
             ) from None
-        except (anyio.IncompleteRead, anyio.BrokenResourceError):
+        except (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.ClosedResourceError):
             await child.wait()
     if "No module named 'gi'" in child.output() or "bwrap: execvp" in child.output():
         raise HarnessError(

@@ -25,7 +25,7 @@ _READ_TEXT_CHARS = 8 * SHOWN_VALUE_CHARS
 _EDGE_SLACK = 120
 # Lists reuse these for other content as they scroll or sort.
 _REUSED = ("cell", "option", "treeitem")
-_CUT = notice("The tree is too large to read whole. For the rest, scroll, or use computer_screenshot.")
+_CUT = notice("The tree is too large to read whole. For the rest, give `window`, or use computer_screenshot.")
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Accessibility:
                 else tops.silent and not await caught_up(self._x, window, 0.5)
             ):
                 lines.append(notice("Its app does not answer: it is busy or hung. Try again later."))
-            elif not inner:
+            elif not inner and not (tree and answer.cut):
                 lines.append(notice("It offers no accessibility tree: use computer_screenshot."))
         return [*lines, _CUT] if answer.cut else lines
 

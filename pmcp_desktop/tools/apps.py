@@ -38,9 +38,10 @@ async def computer_open_app(session: DesktopSession, args: OpenApp) -> Reply:
             *([f"can read {', '.join(entry.read)}"] if entry.read else []),
             "has the host's network, unguarded" if entry.network else "has no network",
         ]
-        return await report(
-            session, desktop, args, f"Started {entry.name}. It {'; it '.join(grants)}.", unrest
-        )
+        if not desktop.xvfb:
+            grants.append(f"can see and operate every other window on {desktop.display.name}")
+        done = f"Started {entry.name}. It {'; it '.join(grants)}."
+        return await report(session, desktop, args, done, unrest)
 
 
 async def describe_window(session: DesktopSession, desktop: Desktop, window: Window) -> str:

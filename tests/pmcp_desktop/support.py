@@ -118,6 +118,7 @@ def mixed_text(length, seed=1):
     spans = [(0x20, 0x7E), (0xC0, 0x17F), (0x391, 0x3A1), (0x410, 0x44F), (0x3041, 0x3093), (0x4E00, 0x9FA5)]
     spans += [(0x1F600, 0x1F64F)]
     pieces = ["<", ">", "\t", "\n", "e\u0301", "n\u0303", "^", "`", "~", "´", "@", "€", "ß", "ll", "yz", "İ"]
+    pieces += ["👩\u200d💻", "❤\ufe0f", "🇫🇷", "שלום", "مرحبا", "한글", "क्षि"]
     text = ""
     while len(text) < length:
         text += dice.choice(pieces) if dice.random() < 0.2 else chr(dice.randint(*dice.choice(spans)))
