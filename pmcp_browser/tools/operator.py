@@ -164,6 +164,7 @@ async def operator_frame(session: BrowserSession, args: Frame) -> Reply:
     """A tab's picture and dialog, once they differ from the known frame."""
     tab = _tab(session, args.profile, args.tab)
     with screencast(tab) as cast:
+        await tab.signal.until(lambda: cast.picture, timeout=1)  # behind a dialog, none may come
         while _tab(session, args.profile, args.tab) is tab:
             dialog = tab.dialog and {"kind": tab.dialog.kind, "message": shorten(tab.dialog.message, 600)}
             if cast.picture or dialog:
