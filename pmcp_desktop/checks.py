@@ -21,9 +21,10 @@ def examine(config: Path | None) -> list[Row]:
 
 async def _check_desktop(exam: Exam) -> None:
     # Xvfb is looked for on the user's PATH; a sandbox sees only the system's.
-    exam.add(await _check_program(exam, "Xvfb", shutil.which("Xvfb"), "-version", "display"))
+    exam.add(_check_program("Xvfb", shutil.which("Xvfb"), "display"))
     openbox = shutil.which("openbox", path=SYSTEM_PATH)
-    exam.add(await _check_program(exam, "openbox", openbox, "--version", "window_manager"))
+    version = openbox and await exam.output_of(openbox, "--version")
+    exam.add(_check_program("openbox", openbox, "window_manager", version))
     if lacking := await _lacking_for_accessibility(exam):
         found = f"Not installed: {', '.join(lacking)}. computer_snapshot will not work."
         exam.add(Row("accessibility", "warn", found, Fix(needs=["accessibility"])))
@@ -31,11 +32,10 @@ async def _check_desktop(exam: Exam) -> None:
     await exam.attempt(checks, lambda: _try_desktop(exam, not lacking), after=("sandbox", "Xvfb", "openbox"))
 
 
-async def _check_program(exam: Exam, name: str, path: str | None, version_flag: str, need: str) -> Row:
+def _check_program(name: str, path: str | None, need: str, version: str | None = None) -> Row:
     if not path:
         return Row(name, "fail", f"{name} is not installed.", Fix(needs=[need]))
-    version = (await exam.output_of(path, version_flag) or "").partition("\n")[0]
-    return Row(name, "ok", f"{path}: {version}" if version else path)
+    return Row(name, "ok", f"{path}: {version.splitlines()[0]}" if version else path)
 
 
 async def _lacking_for_accessibility(exam: Exam) -> list[str]:

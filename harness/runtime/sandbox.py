@@ -191,7 +191,8 @@ def _base_options(sandbox: Sandbox) -> list[str]:
         linked = os.path.islink(folder)
         options += ["--symlink", os.readlink(folder), folder] if linked else ["--ro-bind-try", folder, folder]
     for path in (*SYSTEM_SETTINGS, *sandbox.settings, *(NETWORK_SETTINGS if sandbox.network else ())):
-        options += ["--ro-bind-try", path, path]
+        if os.path.exists(path):  # bubblewrap would skip a missing path, but not one that is closed to us
+            options += ["--ro-bind-try", path, path]
     options += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", HOME]
     return [*options, "--share-net"] if sandbox.network else options
 
