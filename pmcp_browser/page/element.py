@@ -7,10 +7,14 @@ from harness.runtime.errors import BadInput, HarnessError, did_you_mean
 from harness.runtime.text import one_line, quoted
 from pmcp_browser.chromium.cdp import Json
 from pmcp_browser.page.controls import render_control
-from pmcp_browser.page.errors import Covered, Disabled, Hidden, Obstacle, Stale
+from pmcp_browser.page.errors import Covered, Disabled, Hidden, NotReady, Obstacle, Stale
 from pmcp_browser.page.frames import Frame
 from pmcp_browser.page.tab import Tab
 from pmcp_browser.page.world import World
+
+
+class Replaced(Stale, NotReady):
+    """What a selector matched has gone, and it may match another in a moment."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Element:
     world: World
     about: Json
     remark: str = ""
+    by_selector: bool = False
 
     @property
     def id(self) -> int:
@@ -58,8 +63,8 @@ class Element:
                 )
             case "unclickable":
                 return Disabled(
-                    f"{self} takes no pointer input now (it is inert or disabled by style), so "
-                    "nothing was done."
+                    f"{self} is disabled by its style, or inert, so nothing was done. "
+                    "The page may need something else first."
                 )
             case "hidden":
                 hidden = Hidden(
@@ -72,13 +77,16 @@ class Element:
             case "option":
                 offered = [one_line(label, 80) for label in details["offered"]]
                 return BadInput(
-                    f"{self} has no option "
-                    f"{quoted(details['wanted'])}.{did_you_mean(details['wanted'], offered)} "
+                    f"{self} has no option {quoted(details['wanted'])}."
+                    f"{did_you_mean(details['wanted'], offered)} "
                     f"It offers: {', '.join(offered[:30])}{', …' if offered[30:] else ''}"
                 )
             case "disabled-option":
-                return Disabled(f"The option {quoted(details['wanted'])} of {self} is disabled.")
+                return Disabled(
+                    f"The option {quoted(details['wanted'])} of {self} is disabled. Choose another."
+                )
         return self._stale()
 
     def _stale(self) -> Stale:
-        return Stale(f"{self} is stale: it has gone from the page. Take a new browser_snapshot.")
+        kind = Replaced if self.by_selector else Stale
+        return kind(f"{self} is stale: it has gone from the page. Take a new browser_snapshot.")

@@ -13,7 +13,7 @@ from harness.runtime.text import quoted
 def open_within(name: str, folders: Sequence[Path]) -> BinaryIO:
     """Open a regular file that really lies in one of `folders`. A relative name is tried in each."""
     real_folders = [folder.resolve() for folder in folders]
-    given = Path(os.path.expanduser(name.replace("\0", "")))
+    given = Path(name if "\0" in name else os.path.expanduser(name))
     for candidate in (*(folder / given for folder in folders), given):
         try:
             # Only a path so far: opening a pipe or a device can block, or do things.
@@ -32,8 +32,7 @@ def open_within(name: str, folders: Sequence[Path]) -> BinaryIO:
             os.close(handle)
     # One answer for a missing file and a forbidden one, so that it tells nothing about the rest of the host.
     raise HarnessError(
-        f"Refused {quoted(name)}: it is not a file in {' or '.join(map(str, folders))}, and links "
-        "that lead out "
-        "are not followed. To allow a folder, add it to upload under [host.browser] in pmcp.toml, and have a "
-        "person run `harness host approve`."
+        f"Refused {quoted(name)}: it is not a file in {' or '.join(map(str, folders))}, and links that lead "
+        "out are not followed. To allow a folder, add it to upload under [host.browser] in pmcp.toml, and "
+        "have a person run `harness host approve`."
     )

@@ -1,25 +1,47 @@
 """Scrolling, and saying how far it really went."""
 
+from dataclasses import dataclass
+from functools import partial
+
+import anyio
+
 from pmcp_browser.chromium.cdp import Json
 from pmcp_browser.page.changes import Account
 from pmcp_browser.page.element import Element
 from pmcp_browser.page.geometry import Point
 from pmcp_browser.page.pointer import mouse
 from pmcp_browser.page.tab import Tab
-from pmcp_browser.page.target import Target, locate, reach, when_ready
+from pmcp_browser.page.target import RETRY_SECONDS, Target, locate, reach, when_ready
 from pmcp_browser.page.world import World
 
 SHARE_OF_VIEWPORT = 0.85
+# The compositor scrolls first, and the page learns of it some frames later.
+WHEEL_SECONDS = 0.6
+
+
+@dataclass(frozen=True)
+class _Box:
+    """Something that scrolls, and where it stood."""
+
+    world: World
+    before: Json
 
 
 async def scroll(tab: Tab, target: Target | None, delta: Point | None, account: Account) -> None:
     if target is not None and not isinstance(target, tuple) and delta is None:
-        await when_ready(lambda: _into_view(tab, target, account))
+        await when_ready(partial(_into_view, tab, target, account))
         return
     main = await tab.frames.main.world()
-    delta = delta or (0, round((await main.call("viewport"))["height"] * SHARE_OF_VIEWPORT))
+    size = await main.call("viewport")
+    delta = delta or (0, round(size["height"] * SHARE_OF_VIEWPORT))
     if target is None:
-        await _main_box(tab, main, delta, account)
+        found = await main.call("mainScroller", *delta)
+        box, target = found and _Box(main, found), (size["width"] // 2, size["height"] // 2)
+    else:
+        box = None if isinstance(target, tuple) else await _own_box(tab, target, delta)
+    if box:
+        account.aim(box.world)
+        account.did(await _describe(tab, box, await box.world.call("scrollBy", box.before["id"], *delta)))
     else:
         await _wheel(tab, target, delta, account)
 
@@ -31,51 +53,51 @@ async def _into_view(tab: Tab, target: Target, account: Account) -> None:
     account.did(f"Scrolled {element} into view.")
 
 
-async def _main_box(tab: Tab, world: World, delta: Point, account: Account) -> None:
-    before = await world.call("mainScroller", *delta)
-    account.aim(world)
-    after = await world.call("scrollBy", before["id"], *delta)
-    account.did(await _describe(tab, world, before, after))
+async def _own_box(tab: Tab, target: Target, delta: Point) -> _Box | None:
+    """The target if it scrolls, or the box that it is listed in. A wheel might meet a box within that."""
+    element = await when_ready(lambda: locate(tab, target))
+    box = await element.call("listingBox", *delta)
+    return _Box(element.world, box) if box else None
 
 
 async def _wheel(tab: Tab, target: Target, delta: Point, account: Account) -> None:
     """A real wheel, as maps and grids that scroll by themselves need."""
     reached = await when_ready(lambda: reach(tab, target, enabled=False))
-    element = reached.element
-    inner = tab.frames.by_id.get(
-        next((key for key, ids in element.world.owners.items() if ids[0] == element.id), "")
-    )
-    worlds = [await frame.world() for frame in (inner or element.frame).lineage()]
-    start = [
-        (world, await world.call("scrollPositions", element.id if world is element.world else 0, *delta))
-        for world in worlds
-    ]
-    account.aim(element.world)
-    account.expect_change = True
-    account.did(f"Turned the wheel over {element}.")
+    under = await locate(tab, reached.point)
+    account.aim(under.world)
+    boxes = [_Box(under.world, each) for each in await under.call("scrollBoxes", *delta)]
+    for inner in under.frame.lineage():
+        if inner.parent and (owner := (world := await inner.parent.world()).owners.get(inner.id)):
+            boxes += [_Box(world, each) for each in await world.call("scrollBoxes", owner[0], *delta)]
+    account.did(turned := f"Turned the wheel over {reached.element}.")
     await mouse(tab, "mouseMoved", reached.point)
     await mouse(tab, "mouseWheel", reached.point, deltaX=delta[0], deltaY=delta[1])
-    await account.settle()
-    account.expect_change = False
-    for world, boxes in start:
-        for before, after in zip(
-            boxes, await world.call("scrollPositionsOf", [box["id"] for box in boxes]), strict=True
-        ):
-            if (before["x"], before["y"]) != (after["x"], after["y"]):
-                account.did(await _describe(tab, world, before, after))
+    can_move = any(box.before["hasRoom"] for box in boxes)
+    deadline = anyio.current_time() + (WHEEL_SECONDS if can_move else 0)
+    while True:
+        for box in boxes:
+            after = await box.world.call("scrollPosition", box.before["id"])
+            if _has_moved(box, after):
+                account.did(await _describe(tab, box, after))
                 return
-    account.did(
-        f"Turned the wheel over {element}. No box scrolled: it is at its end, or moves by its own script."
-    )
+        if anyio.current_time() > deadline:
+            break
+        await anyio.sleep(RETRY_SECONDS)
+    account.expect_change = True
+    account.did(f"{turned} Nothing scrolled: it is at its end, or the page uses the wheel in its own way.")
 
 
-async def _describe(tab: Tab, world: World, before: Json, after: Json) -> str:
-    name = (
-        "the page" if after["isPage"] else str(Element(tab, world, await world.call("describe", after["id"])))
-    )
-    place = f"y={after['y']} of {after['maxY']}" + (
-        f", x={after['x']} of {after['maxX']}" if after["maxX"] > 0 else ""
-    )
-    if (before["x"], before["y"]) == (after["x"], after["y"]):
-        return f"Nothing scrolled: {name} is already at its end that way ({place})."
-    return f"Scrolled {name} to {place}."
+def _has_moved(box: _Box, after: Json) -> bool:
+    return (box.before["x"], box.before["y"]) != (after["x"], after["y"])
+
+
+async def _describe(tab: Tab, box: _Box, after: Json) -> str:
+    if after["isPage"]:
+        name = "the page" if box.world.frame_id == tab.frames.main.id else "the frame"
+    else:
+        name = str(Element(tab, box.world, await box.world.call("describe", after["id"])))
+    axes = [axis for axis in "yx" if after[f"max{axis.upper()}"] > 0]
+    place = ", ".join(f"{axis}={after[axis]} of {after[f'max{axis.upper()}']}" for axis in axes)
+    if _has_moved(box, after):
+        return f"Scrolled {name} to {place}."
+    return f"Nothing scrolled: {name} is already at its end that way ({place})."

@@ -1,22 +1,23 @@
 """From a ref, a selector or a point to an element, and to where the mouse meets it."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass
 
 import anyio
 
-from harness.runtime.errors import BadInput
+from harness.runtime.errors import BadInput, HarnessError
 from harness.runtime.text import quoted
-from pmcp_browser.chromium.cdp import CdpError
+from pmcp_browser.chromium.cdp import CdpError, Json
 from pmcp_browser.page.element import Element
-from pmcp_browser.page.errors import Covered, Hidden, Missing, NotReady, Obstacle, Stale
+from pmcp_browser.page.errors import Hidden, Missing, NotReady, Obstacle, Stale
 from pmcp_browser.page.frames import Frame
 from pmcp_browser.page.geometry import Placement, Point
 from pmcp_browser.page.tab import Tab
 
 READY_SECONDS = 2.0
 RETRY_SECONDS = 0.04
+# As it lies, then scrolled to the middle, the end and the start.
+FRAME_ATTEMPTS = 4
 
 # A ref, a CSS selector, or a point of the viewport.
 type Target = int | str | Point
@@ -24,11 +25,12 @@ type Target = int | str | Point
 
 @dataclass(frozen=True)
 class Reached:
-    """`point` is in the tab's viewport."""
+    """`point` is in the tab's viewport. With `embedded`, what lies there is a document of its own."""
 
     element: Element
     point: Point
     scrolled: bool = False
+    embedded: bool = False
 
 
 async def when_ready[T](attempt: Callable[[], Awaitable[T]]) -> T:
@@ -81,10 +83,9 @@ async def select(tab: Tab, selector: str) -> Element | None:
         except Stale:
             continue
         if about and about["seen"]:
-            return Element(
-                tab, world, about, f" (the first of {about['seen']} matches)" if about["seen"] > 1 else ""
-            )
-        unseen = unseen or (about and Element(tab, world, about))
+            remark = f" (the first of {about['seen']} matches)" if about["seen"] > 1 else ""
+            return Element(tab, world, about, remark, by_selector=True)
+        unseen = unseen or (about and Element(tab, world, about, by_selector=True))
     return unseen
 
 
@@ -94,27 +95,34 @@ async def focused(tab: Tab) -> Element:
         world = await frame.world()
         about = await world.call("focused")
         inner = tab.frames.by_id.get(about.get("frame", ""))
-        if not inner:
+        if not inner or inner.failed or not await tab.frames.answers(inner):
             return Element(tab, world, about)
         frame = inner
 
 
 async def _element_at(tab: Tab, point: Point) -> Element:
-    frame = tab.frames.main
+    frame, found = tab.frames.main, None
     while True:
         world = await frame.world()
         about = await world.call("elementAt", *(await placement(tab, frame)).inward(point))
         if not about:
-            size = await (await tab.frames.main.world()).call("viewport")
-            raise BadInput(
-                f"x={point[0]:g} y={point[1]:g} is outside the viewport, which is "
-                f"{size['width']}x{size['height']}. "
-                "Scroll first, or use a ref."
-            )
+            break
+        found = Element(tab, world, about, f" at x={point[0]:g} y={point[1]:g}")
         inner = tab.frames.by_id.get(about.get("frame", ""))
         if not inner or inner.failed or not await tab.frames.answers(inner):
-            return Element(tab, world, about, f" at x={point[0]:g} y={point[1]:g}")
+            break
         frame = inner
+    if not found:
+        raise await outside_viewport(tab, point)
+    return found
+
+
+async def outside_viewport(tab: Tab, point: Point) -> BadInput:
+    size = await (await tab.frames.main.world()).call("viewport")
+    return BadInput(
+        f"x={point[0]:g} y={point[1]:g} is outside the viewport, which is {size['width']}x{size['height']}. "
+        "Scroll first, or use a ref."
+    )
 
 
 async def _owner(tab: Tab, frame: Frame, parent: Frame) -> tuple[int, int]:
@@ -151,35 +159,32 @@ async def reach(tab: Tab, target: Target | Element, *, enabled: bool = True) -> 
     if isinstance(target, tuple):
         if enabled and element.about["disabled"]:
             raise element.explain(Obstacle({"obstacle": "disabled"}), element.world)
-        return Reached(element, target)
-    for attempt in range(3):
-        with suppress(_OutOfFrame):
-            return await _reach_through_frames(element, enabled, attempt)
-    try:
-        return await _reach_through_frames(element, enabled, 3)
-    except _OutOfFrame as blocked:
-        raise blocked.cause from None
+        return Reached(element, target, embedded=element.about["embedded"])
+    causes = []
+    for attempt in range(FRAME_ATTEMPTS):
+        found = await element.call("reach", {"enabled": enabled, "attempt": attempt})
+        if attempt:
+            await anyio.sleep(RETRY_SECONDS)  # a scroll reaches the frames of other processes a moment later
+        point = await in_viewport(element, found)
+        if not (blocked := await _blocked_around(element, point)):
+            return Reached(element, point, found["scrolled"], found["embedded"])
+        causes.append(blocked)
+    raise causes[1]  # with the target in the middle of the viewport
 
 
-class _OutOfFrame(Exception):
-    """The target is in view in its own frame, and that part of the frame is not."""
-
-    def __init__(self, cause: Exception) -> None:
-        self.cause = cause
+async def in_viewport(element: Element, point: Json) -> Point:
+    """A point of the element's frame, in the tab's viewport."""
+    return (await placement(element.tab, element.frame)).outward((point["x"], point["y"]))
 
 
-async def _reach_through_frames(element: Element, enabled: bool, attempt: int) -> Reached:
-    tab, frame = element.tab, element.frame
-    found = await element.call("reach", {"enabled": enabled, "attempt": attempt})
-    if attempt:
-        await anyio.sleep(RETRY_SECONDS)  # a scroll reaches the frames of other processes a moment later
-    point = (await placement(tab, frame)).outward((found["x"], found["y"]))
-    for inner in frame.lineage():
+async def _blocked_around(element: Element, point: Point) -> HarnessError | None:
+    """What keeps the mouse from this point in the frames around the element's own."""
+    tab = element.tab
+    for inner in element.frame.lineage():
         if parent := inner.parent:
             world, (owner_id, _) = await parent.world(), await _owner(tab, inner, parent)
             try:
                 await world.call("passesThrough", owner_id, *(await placement(tab, parent)).inward(point))
             except Obstacle as obstacle:
-                cause = element.explain(obstacle, world)
-                raise _OutOfFrame(cause) if isinstance(cause, Covered | Hidden) else cause from None
-    return Reached(element, point, found["scrolled"] or attempt > 0)
+                return element.explain(obstacle, world)
+    return None

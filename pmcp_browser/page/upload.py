@@ -15,7 +15,7 @@ from pmcp_browser.page.changes import Account
 from pmcp_browser.page.element import Element
 from pmcp_browser.page.errors import Disabled
 from pmcp_browser.page.files import open_within
-from pmcp_browser.page.pointer import Press, click
+from pmcp_browser.page.pointer import PLAIN, click
 from pmcp_browser.page.tab import CHOOSER_NOTICE, Tab
 from pmcp_browser.page.target import Target, locate, select, when_ready
 
@@ -47,6 +47,8 @@ async def upload(tab: Tab, target: Target | None, files: Sequence[Path], account
     field = await _file_input(tab, target, account)
     if field.about["disabled"]:
         raise Disabled(f"{field} is disabled, so no file was given to it.")
+    if field.about["folder"]:
+        raise BadInput(f"{field} asks for a folder, and only files can be uploaded.")
     if len(files) > 1 and not field.about["multiple"]:
         raise BadInput(f"{field} takes one file, not {len(files)}.")
     account.aim(field.world)
@@ -62,7 +64,7 @@ async def _file_input(tab: Tab, target: Target | None, account: Account) -> Elem
             return Element(tab, element.world, about)
         # A button or a drop zone, whose input is elsewhere or is made on the spot.
         tab.file_chooser = None
-        await click(tab, element, Press(), account)
+        await click(tab, element, PLAIN, account)
         if not await tab.signal.until(lambda: tab.file_chooser, CHOOSER_SECONDS):
             raise HarnessError("It is no file input, and opened no file chooser, so nothing was uploaded.")
         tab.around.journal.retract(CHOOSER_NOTICE)
@@ -72,7 +74,7 @@ async def _file_input(tab: Tab, target: Target | None, account: Account) -> Elem
         for handle in await world.adopt([chooser["backendNodeId"]]):
             return Element(tab, world, await world.call("describeFileInput", handle))
     only = await select(tab, "input[type=file]")
-    if not only or only.remark:
+    if not only or only.about["matches"] > 1:
         raise BadInput(
             "Give the ref or selector of a file input, or of the button that opens a file chooser."
         )

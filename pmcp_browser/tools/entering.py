@@ -6,17 +6,19 @@ import anyio
 from pydantic import BeforeValidator, Field
 
 from harness.runtime.errors import BadInput, HarnessError
-from harness.runtime.keys import Chord, parse_chord
+from harness.runtime.keys import parse_chord
 from harness.runtime.models import Model
 from harness.runtime.reply import Reply
 from harness.runtime.tool import DEFAULT_DEADLINE_SECONDS, tool
 from pmcp_browser.page.changes import Account, watch
+from pmcp_browser.page.choosing import set_toggle
 from pmcp_browser.page.dialogs import Answer
 from pmcp_browser.page.element import Element
 from pmcp_browser.page.errors import Interrupted
-from pmcp_browser.page.keyboard import send_keys
+from pmcp_browser.page.fields import MAX_TEXT_CHARS, enter, find_field, submit
+from pmcp_browser.page.pressing import press
 from pmcp_browser.page.tab import Tab
-from pmcp_browser.page.typing import MAX_TEXT_CHARS, find_field, press, set_toggle, type_into
+from pmcp_browser.page.typing import Caret
 from pmcp_browser.page.upload import stage_files, upload
 from pmcp_browser.session import BrowserSession
 from pmcp_browser.tools.access import acting
@@ -70,10 +72,10 @@ async def browser_type(session: BrowserSession, args: Type) -> Reply:
     """Type into a target or the focused element, and check the result. Also picks a select's option (several:
     comma-separated) and sets date (2026-03-31), time, colour and range inputs."""
     async with acting(session, args) as (tab, account):
-        field = await find_field(tab, args.target)
-        await type_into(field, args.text, account, clear=args.clear)
+        caret: Caret = "all" if args.clear else "kept" if args.target is None else "end"
+        field = await enter(await find_field(tab, args.target), args.text, account, caret)
         if args.submit:
-            await _submit(field, account)
+            await submit(field, account)
     return account.reply()
 
 
@@ -81,17 +83,19 @@ async def browser_type(session: BrowserSession, args: Type) -> Reply:
 async def browser_fill(session: BrowserSession, args: Fill) -> Reply:
     """Set up to 50 fields, each with its own outcome. Checkboxes and radios take true or false."""
     async with acting(session, args) as (tab, account):
-        last = None
+        filled = []
         for number, entry in enumerate(args.fields, 1):
             if anyio.current_time() - account.since > DEFAULT_DEADLINE_SECONDS - 10:
                 account.did(
                     f"Fields {number} to {len(args.fields)} were not tried: time ran out.", failed=True
                 )
                 break
-            last = await _fill(tab, entry, account) or last
+            if field := await _fill(tab, entry, account):
+                filled.append(field)
             account.next_step()
-        if args.submit and last:
-            await _submit(last, account)
+        if args.submit and filled:
+            # In a textarea or a select, Enter does not submit.
+            await submit(([each for each in filled if each.about["oneLine"]] or filled)[-1], account)
     return account.reply()
 
 
@@ -103,23 +107,13 @@ async def _fill(tab: Tab, entry: Entry, account: Account) -> Element | None:
         if field.about["kind"] == "toggle":
             await set_toggle(field, entry.value, account)
         else:
-            await type_into(field, entry.value, account, clear=True)
+            field = await enter(field, entry.value, account, "all", leave=True)
     except Interrupted:
         raise
     except HarnessError as error:
         account.did(f"{account.summary} {error}".strip(), failed=True)
         return None
     return field
-
-
-async def _submit(field: Element, account: Account) -> None:
-    if account.failed:
-        account.did(f"{account.summary} Enter was not pressed.".strip())
-        return
-    account.aim(field.world)
-    account.expect_change = True
-    account.did(f"{account.summary} Pressed Enter.".strip())
-    await send_keys(field.tab.session, [Chord((), "Enter")])
 
 
 @tool(read_only=False)

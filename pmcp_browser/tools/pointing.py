@@ -8,7 +8,8 @@ from harness.runtime.errors import BadInput
 from harness.runtime.keys import Modifiers
 from harness.runtime.reply import Reply
 from harness.runtime.tool import tool
-from pmcp_browser.page.pointer import Press, click, drag, hover
+from pmcp_browser.page.dragging import drag
+from pmcp_browser.page.pointer import Press, click, hover
 from pmcp_browser.page.scrolling import scroll
 from pmcp_browser.session import BrowserSession
 from pmcp_browser.tools.access import acting
@@ -71,6 +72,8 @@ async def browser_scroll(session: BrowserSession, args: Scroll) -> Reply:
     """Scroll the page, or the box at a target, by dx and dy pixels (default: down most of a viewport).
     With only a ref or selector, scroll that into view."""
     delta = None if args.dx is None and args.dy is None else (args.dx or 0, args.dy or 0)
+    if delta == (0, 0):
+        raise BadInput("Say how far to scroll: dx and dy are both 0.")
     async with acting(session, args) as (tab, account):
         await scroll(tab, args.target, delta, account)
     return account.reply()

@@ -1,1 +1,44 @@
 // Rich-text and code editors, which keep a text and a selection of their own.
+
+// Null for one that takes its input through a hidden field, and draws the text by other means.
+const drawnText = (element) => (element.isContentEditable === true ? editorText(element) : null);
+
+// Editors bring their idea of the selection up to date on this event, which the browser sends late.
+const syncSelection = () => document.dispatchEvent(new Event("selectionchange"));
+
+// Through a clipboard of our own, so that the browser's stays as it is. Says whether the editor took it up.
+function clipboardEvent(element, type, clipboardData) {
+  syncSelection();
+  const event = new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true });
+  return !element.dispatchEvent(event);
+}
+
+// A paste is the one way in that editors take word for word, without indenting or closing brackets.
+api.paste = (id, text) => {
+  const data = new DataTransfer();
+  data.setData("text/plain", text);
+  return clipboardEvent(elementOf(id), "paste", data);
+};
+
+// What the editor says is selected. Some say it by putting it in their hidden field.
+api.copy = (id) => {
+  const [element, data] = [elementOf(id), new DataTransfer()];
+  if (clipboardEvent(element, "copy", data)) return data.getData("text/plain").replaceAll("\r\n", "\n");
+  return element instanceof HTMLTextAreaElement ? element.value : null;
+};
+
+api.syncSelection = () => void syncSelection();
+
+// Of a long text, a code editor draws only the part near the viewport, with gaps that stand for the rest.
+api.drawsInPart = (id) => {
+  const isGap = (part) => !part.textContent && !part.firstElementChild && !part.isContentEditable;
+  return [...elementOf(id).querySelectorAll("div, span")].some((part) => isGap(part) && /height|width/.test(attr(part, "style") ?? ""));
+};
+
+// Whether what the editor draws holds the end of this text.
+api.showsEnding = (id, text) => {
+  const element = elementOf(id);
+  const bare = (each) => each.replace(/[\s\u200b\u200c]/g, "");
+  const lastLine = text.trimEnd().split("\n").at(-1);
+  return bare((surfaceOf(element) ?? element).textContent).includes(bare(lastLine).slice(-80));
+};

@@ -14,89 +14,108 @@ const INNER_FIELDS = "input:not([type=hidden]), textarea, select, [contenteditab
 function kindOf(element) {
   if (element instanceof HTMLSelectElement) return "select";
   if (element instanceof HTMLInputElement) {
-    if (SET_DIRECTLY.has(element.type)) return "direct";
+    if (element.type in FORMATS) return "direct";
     if (element.type === "file") return "file";
-    if (INPUT_ROLES.get(element.type) === "button") return "button";
+    if (/^(button|submit|reset|image)$/.test(element.type)) return "button";
     return /^(checkbox|radio)$/.test(element.type) ? "toggle" : "input";
   }
-  if (element instanceof HTMLTextAreaElement) {
-    const { width, height } = rectOf(element);
-    return isSeen(element) && width > 4 && height > 4 ? "input" : "editor";
-  }
+  if (element instanceof HTMLTextAreaElement) return surfaceOf(element) ? "editor" : "input";
   if (element.isContentEditable === true || element.editContext) return "editor";
   const role = roleOf(element) ?? "";
   if (/checkbox|radio|switch/.test(role)) return "toggle";
-  return matches(element, "button, a[href], summary") && /button|link/.test(role) ? "button" : "other";
+  if (/slider|spinbutton/.test(role) && attr(element, "aria-valuenow") !== null) return "slider";
+  return /^(button|link)$/.test(role) ? "button" : "other";
 }
+
+const fieldsIn = (element) =>
+  [element, shadowOf(element)]
+    .filter(Boolean)
+    .flatMap((root) => selectAll(INNER_FIELDS, root))
+    .filter((each) => isRendered(each) && attr(each, "aria-hidden") !== "true");
 
 // The field that typing "into" a label or a wrapper means.
 function fieldFor(element) {
   if (element instanceof HTMLLabelElement && element.control) return element.control;
   if (element.isContentEditable === true) return closest(element, isEditor) ?? element;
-  if (kindOf(element) !== "other" || element === document.body) return element;
-  const inner = [element, shadowOf(element)].filter(Boolean).flatMap((root) => selectAll(INNER_FIELDS, root));
-  const usable = inner.filter((each) => isRendered(each) && attr(each, "aria-hidden") !== "true");
-  return usable.length === 1 ? usable[0] : element;
+  if (kindOf(element) !== "other" || isPage(element)) return element;
+  const inner = fieldsIn(element);
+  return inner.length === 1 ? inner[0] : element;
 }
 
 api.field = (id) => {
   const element = fieldFor(elementOf(id));
   const kind = kindOf(element);
-  const frozenEditor = kind === "other" && attr(element, "contenteditable") === "false";
+  const role = roleOf(element) ?? "";
   return {
     ...describe(element),
     kind,
     secret: isPassword(element),
     disabled: isDisabled(element),
-    readOnly: isReadOnly(element) || frozenEditor,
+    readOnly: isReadOnly(element) || (kind === "other" && attr(element, "contenteditable") === "false"),
     checked: checkedState(element) === "true",
-    isPage: element === document.body || element === document.documentElement,
+    isPage: isPage(element),
+    oneLine: element instanceof HTMLInputElement,
+    rich: element.isContentEditable === true && !getComputedStyle(element).fontFamily.includes("monospace"),
+    // Whether a click on it is likely to hand the focus to a field, and to do nothing else.
+    invites: kind === "other" && (/box$/.test(role) || getComputedStyle(element).cursor === "text"),
   };
 };
 
 api.focused = () => {
   const element = focusedElement() ?? document.documentElement;
-  return { ...describe(element), frame: frameIds.get(element), isPage: element === document.body };
+  return { ...describe(element), frame: frameIds.get(element), isPage: isPage(element), selected: selectedLength(element) };
 };
 
-const hasFocus = (element) => isWithin(focusedElement(), element);
+const hasFocus = (element) => isWithin(focusedElement(), element) && document.hasFocus();
+const textIn = (element) => (kindOf(element) === "editor" ? drawnText(element) : isField(element) ? element.value : null);
 
-// Says whether it has the focus now, and whether it had it already.
-api.focus = (id) => {
+function selectedLength(element) {
+  const hasRange = isField(element) && typeof element.selectionStart === "number";
+  return hasRange ? element.selectionEnd - element.selectionStart : String(getSelection() ?? "").length;
+}
+
+// `caret` is "all", "end" or "kept". Gives null if it does not take the focus; else its text, and where the
+// caret is to be. An editor's caret must still be put there with keys.
+api.focus = (id, caret = "kept") => {
   const element = elementOf(id);
-  const had = hasFocus(element);
-  if (!had) HTMLElement.prototype.focus.call(element, { preventScroll: true });
-  return { had, has: hasFocus(element) };
+  const [had, wasEmpty] = [hasFocus(element), textIn(element) === ""];
+  if (isPage(element) && !element.isContentEditable) focusedElement()?.blur();
+  if (!had) (element instanceof SVGElement ? SVGElement : HTMLElement).prototype.focus.call(element, { preventScroll: true });
+  if (!hasFocus(element)) return null;
+  // A mask fills an empty field with its pattern at the focus, and puts the caret where it wants it.
+  if (caret === "end" && (wasEmpty || (had && selectedLength(element)))) caret = "kept";
+  if (kindOf(element) === "input") {
+    if (caret === "all") element.select();
+    if (caret === "end") getSelection().modify("move", "forward", "documentboundary");
+  }
+  const text = caret === "all" || wasEmpty ? "" : textIn(element);
+  return { text, caret, maxLength: element.maxLength > 0 ? element.maxLength : null };
 };
 
-api.selectText = (id) => elementOf(id).select();
-
-// A paste is the one way in that editors take word for word, without indenting or closing brackets.
-api.paste = (id, text) => {
-  const clipboardData = new DataTransfer();
-  clipboardData.setData("text/plain", text);
-  const event = new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true, composed: true });
-  return !elementOf(id).dispatchEvent(event);
-};
-
-// What the editor says is selected. It draws only part of a long text, but copies all of it.
-api.copy = (id) => {
-  const clipboardData = new DataTransfer();
-  const event = new ClipboardEvent("copy", { clipboardData, bubbles: true, cancelable: true, composed: true });
-  const element = elementOf(id);
-  if (!element.dispatchEvent(event)) return clipboardData.getData("text/plain");
-  return element instanceof HTMLTextAreaElement ? element.value : null;
-};
+api.blur = (id) => void (hasFocus(elementOf(id)) && focusedElement().blur());
 
 api.contents = (id) => {
   const element = elementOf(id);
-  const text = isField(element) ? element.value : element.isContentEditable ? editorText(element) : null;
   return {
-    text: kindOf(element) === "editor" && isField(element) ? null : text,
+    text: textIn(element),
     focused: hasFocus(element),
+    selected: hasFocus(element) ? selectedLength(element) : 0,
     maxLength: element.maxLength > 0 ? element.maxLength : null,
     complaint: isField(element) && !isPassword(element) ? element.validationMessage : "",
   };
+};
+
+// Chromium inserts text a line at a time, in time that grows with the square of their number. This is one
+// edit, with the same events and the same maxlength.
+api.insertLines = (id, text) => {
+  const element = elementOf(id);
+  const about = { inputType: "insertFromPaste", data: text, bubbles: true, composed: true };
+  if (!element.dispatchEvent(new InputEvent("beforeinput", { ...about, cancelable: true }))) return;
+  let markup = Object.assign(document.createElement("div"), { textContent: text }).innerHTML;
+  if (!isField(element) && getComputedStyle(element).whiteSpaceCollapse === "collapse") {
+    markup = markup.replace(/^ | $| (?= )/gm, "&nbsp;").replaceAll("\n", "<br>");
+  }
+  if (hasFocus(element)) document.execCommand("insertHTML", false, markup);
 };
 
 function announceChange(element) {
@@ -104,20 +123,27 @@ function announceChange(element) {
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
-api.setDirectly = (id, text) => {
-  const element = elementOf(id);
-  // Tried on a twin first, so that a wrong value does not wipe the field.
-  const twin = Object.assign(document.createElement("input"), { type: element.type });
-  twin.value = text;
-  const pattern = { range: /^-?(\d+\.?\d*|\.\d+)$/, color: /^#[\da-f]{6}$/i }[element.type];
-  if (pattern ? !pattern.test(text) : text && !twin.value) throw new Obstacle("format", { example: FORMATS[element.type] });
-  element.value = text;
-  announceChange(element);
-  return element.type === "range" ? String(Number(text)) : twin.value;
+// The value as the field would hold it. Tried on a twin, so that a wrong one does not wipe the field.
+api.normalValue = (id, text) => {
+  const { type } = elementOf(id);
+  const twin = Object.assign(document.createElement("input"), { type, value: text });
+  const pattern = { range: /^-?(\d+\.?\d*|\.\d+)$/, color: /^#([\da-f]{3}){1,2}$/i }[type];
+  if (pattern ? !pattern.test(text) : text && !twin.value) throw new Obstacle("format", { example: FORMATS[type] });
+  if (type === "color") return text.toLowerCase().replace(/^#(.)(.)(.)$/, "#$1$1$2$2$3$3");
+  return type === "range" ? String(Number(text)) : twin.value;
 };
 
+api.setDirectly = (id, value) => {
+  elementOf(id).value = value;
+  announceChange(elementOf(id));
+};
+
+api.sliderValue = (id) => parseFloat(attr(elementOf(id), "aria-valuenow"));
+
+const offeredBy = (select) => [...select.options].filter((each) => !each.hidden && each.style.display !== "none");
+
 function optionFor(select, wanted) {
-  const options = [...select.options].filter((each) => !each.hidden);
+  const options = offeredBy(select);
   const folded = squeeze(wanted).toLowerCase();
   return (
     options.find((each) => squeeze(each.label) === squeeze(wanted)) ??
@@ -126,42 +152,49 @@ function optionFor(select, wanted) {
   );
 }
 
-const chosenIn = (select) => [...select.selectedOptions].map((each) => each.label);
-
-api.choose = (id, text, clear) => {
+// The options that `text` names, by their index.
+api.options = (id, text) => {
   const select = elementOf(id);
   const several = select.multiple && !optionFor(select, text);
   const names = several ? text.split(text.includes("\n") ? "\n" : ",").filter((each) => each.trim()) : [text];
-  const wanted = names.map((name) => {
-    const option = optionFor(select, name.trim());
-    if (!option) throw new Obstacle("option", { wanted: name, offered: [...select.options].slice(0, 500).map((each) => each.label) });
-    if (matches(option, ":disabled")) throw new Obstacle("disabled-option", { wanted: name });
-    return option;
+  return names.map((name) => {
+    const wanted = name.trim();
+    const option = optionFor(select, wanted);
+    if (!option) throw new Obstacle("option", { wanted, offered: offeredBy(select).slice(0, 500).map((each) => each.label) });
+    if (matches(option, ":disabled")) throw new Obstacle("disabled-option", { wanted });
+    return { index: option.index, label: option.label };
   });
+};
+
+api.chosen = (id) => [...elementOf(id).selectedOptions].map((each) => each.label);
+
+api.choose = (id, indexes, clear) => {
+  const select = elementOf(id);
   if (clear && select.multiple) select.selectedIndex = -1;
-  for (const option of wanted) option.selected = true;
-  const chosen = chosenIn(select);
+  for (const index of indexes) select.options[index].selected = true;
+  const chosen = api.chosen(id);
   announceChange(select);
   return chosen;
 };
 
-api.chosen = (id) => chosenIn(elementOf(id));
+// For an option of a closed select, which has no box to click.
+api.selectAround = (id) => {
+  const select = closest(elementOf(id), (each) => each instanceof HTMLSelectElement);
+  return select && !select.multiple && select.size <= 1 ? describe(select) : null;
+};
 
 api.fileInput = (id) => {
   const element = elementOf(id);
-  const input = [element, element.control, findIn(element, "input[type=file]")].find((each) => each?.type === "file");
+  const inner = [element, shadowOf(element)].filter(Boolean).flatMap((root) => selectAll("input[type=file]", root));
+  const candidates = [element, element.control, inner.length === 1 && inner[0]];
+  const input = candidates.find((each) => each instanceof HTMLInputElement && each.type === "file");
   return input ? api.describeFileInput(input) : null;
 };
 
-api.describeFileInput = (input) => ({ ...describe(input), multiple: input.multiple, disabled: isDisabled(input) });
+// The input behind a file chooser may be in no document, where nothing else would keep it alive.
+let lastFileInput = null;
 
-// Editors keep their own idea of the selection, and bring it up to date on this event, which comes late.
-api.syncSelection = () => void document.dispatchEvent(new Event("selectionchange"));
-
-// A long text in a code editor: only the lines near the viewport exist, with a gap that stands for the rest.
-api.drawsInPart = (id) => {
-  const element = elementOf(id);
-  const blocks = [...element.children];
-  const isGap = (block) => !block.textContent && !block.firstElementChild && rectOf(block).height > 40;
-  return blocks.some(isGap);
+api.describeFileInput = (input) => {
+  lastFileInput = input;
+  return { ...describe(input), multiple: input.multiple, folder: input.webkitdirectory, disabled: isDisabled(input) };
 };

@@ -1,1 +1,116 @@
-// Keeping the mouse and the keys from landing anywhere but on their target.
+// Keeping the mouse and the keys from landing anywhere but on their target. A page can move, or move the
+// focus, between our look and our input: what would then land elsewhere is swallowed.
+
+// A guard that was never ended, as after a dialog, must not swallow a person's input later.
+const GUARD_MS = 5000;
+let guard = null;
+
+function onGuardedEvent(event) {
+  if (!event.isTrusted || performance.now() > guard.until || guard.admits(event)) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+function setGuard(next) {
+  for (const type of guard?.events ?? []) removeEventListener(type, onGuardedEvent, true);
+  guard = next;
+  if (!guard) return;
+  guard.until = performance.now() + GUARD_MS;
+  for (const type of guard.events) addEventListener(type, onGuardedEvent, true);
+}
+
+class PressGuard {
+  events = "pointermove pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu".split(" ");
+  // "lost" until a press arrives in this document, then "hit" or "missed".
+  outcome = "lost";
+
+  constructor(element, anywhere) {
+    this.element = element;
+    this.faces = anywhere ? null : facesOf(element);
+  }
+
+  meets(x, y) {
+    const hit = elementAt(x, y);
+    return !this.faces || this.faces.some((face) => isWithin(hit, face));
+  }
+
+  admits(event) {
+    if (event.type === "pointermove") return (this.hovered = true);
+    if (this.outcome === "lost") {
+      this.at = { x: event.clientX, y: event.clientY };
+      this.outcome = this.meets(this.at.x, this.at.y) ? "hit" : "missed";
+    }
+    return this.outcome === "hit";
+  }
+
+  // A press can shift the layout, as when the field that it blurs shows an error. The release must follow.
+  whereToRelease() {
+    if (this.outcome !== "hit" || this.meets(this.at.x, this.at.y)) return {};
+    if (!isConnected(this.element)) return { slipped: true };
+    const { point } = bestPoint(this.element, this.faces);
+    return point ? { moved: point } : { slipped: true };
+  }
+}
+
+api.guardPress = (id, anywhere) => setGuard(new PressGuard(takerOfClicks(elementOf(id)), anywhere));
+api.wasHovered = () => Boolean(guard?.hovered);
+api.afterPress = () => ({ outcome: guard.outcome, ...guard.whereToRelease() });
+api.endGuard = () => setGuard(null);
+
+let dropped = false;
+const noteDrop = (event) => (dropped ||= event.isTrusted);
+
+api.watchDrop = () => {
+  dropped = false;
+  addEventListener("drop", noteDrop, true);
+};
+api.wasDropped = () => dropped;
+
+const isFull = (field) => field.maxLength > 0 && field.value.length >= field.maxLength;
+
+class KeyGuard {
+  events = "keydown keypress beforeinput".split(" ");
+
+  // `fields` are those that have had the keys: more than one where a code is spread over boxes.
+  constructor(field) {
+    this.fields = [field];
+    this.secret = isPassword(field);
+  }
+
+  // Whether `next` is the following box of a code, or has taken the place of a field that was drawn anew.
+  passesTo(next) {
+    const last = this.fields.at(-1);
+    if (!next || !/input|editor/.test(kindOf(next)) || isPassword(next) !== this.secret) return false;
+    if (!isConnected(last)) return tagOf(next) === tagOf(last) && attr(next, "name") === attr(last, "name");
+    if (!isField(last) || !isField(next) || this.fields.includes(next)) return false;
+    const [width, nextWidth] = [last, next].map((each) => rectOf(each).width);
+    return isFull(last) || (last.value.length === 1 && width < 100 && Math.abs(width - nextWidth) < 8);
+  }
+
+  holds() {
+    if (this.stolen || hasFocus(this.fields.at(-1))) return !this.stolen;
+    const next = focusedElement();
+    if (this.passesTo(next)) this.fields.push(next);
+    else this.stolen = true;
+    return !this.stolen;
+  }
+
+  admits() {
+    this.until = performance.now() + GUARD_MS;
+    return this.holds();
+  }
+}
+
+api.guardKeys = (id) => setGuard(new KeyGuard(elementOf(id)));
+
+// Before a key: "stolen", "full" or "ready".
+api.keyState = () => (!guard.holds() ? "stolen" : isFull(guard.fields.at(-1)) ? "full" : "ready");
+
+// Gives the fields that had the keys and are still there, and what took the focus if keys were held back.
+api.endKeys = () => {
+  const { fields, stolen } = guard;
+  if (!isConnected(fields.at(-1))) guard.holds();
+  setGuard(null);
+  const thief = stolen ? describe(focusedElement() ?? document.documentElement) : null;
+  return { fields: fields.filter(isConnected).map(idOf), thief };
+};

@@ -1,45 +1,50 @@
-// Finding a point at which the mouse really meets an element, and checking that it did.
+// Finding a point at which the mouse really meets an element.
 
-const ALIGNMENTS = ["center", "end", "start"];
+// Ways to scroll it into view, down and across. A sticky bar may lie over any one of them.
+const ALIGNMENTS = [["center", "nearest"], ["end", "end"], ["start", "start"], ["center", "center"]];
 const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
+const EMBEDDING = "iframe, frame, object, embed";
 
-// The elements on which a person would click to get at `element`.
-function facesOf(element) {
-  const faces = [element, ...labelsOf(element).filter(isSeen)];
-  const { width, height } = rectOf(element);
-  const tiny = width <= 4 || height <= 4;
-  const takesText = /^(textbox|combobox)$/.test(roleOf(element) ?? "");
-  if (takesText && isRendered(element) && (tiny || isStandIn(element) && !isSeen(element) || element.editContext)) {
-    const drawn = closest(parentOf(element), (each) => rectOf(each).width > 8 && rectOf(each).height > 8);
-    if (drawn && drawn !== document.body && drawn !== document.documentElement) faces.push(drawn);
-  }
-  return faces;
+const isPage = (element) => element === document.body || element === document.documentElement;
+
+// The box that is drawn for a text field which is itself a speck or clear, as in editors and custom selects.
+function surfaceOf(element) {
+  if (!/^(textbox|combobox)$/.test(roleOf(element) ?? "") || !isRendered(element)) return null;
+  const isRoomy = (each) => rectOf(each).width > 8 && rectOf(each).height > 8;
+  const standsIn = !isRoomy(element) || element.editContext || (isStandIn(element) && !isSeen(element));
+  const drawn = standsIn && closest(parentOf(element), isRoomy);
+  return drawn && !isPage(drawn) ? drawn : null;
 }
 
+// The elements on which a person would click to get at `element`.
+const facesOf = (element) => [element, ...labelsOf(element).filter(isSeen), surfaceOf(element)].filter(Boolean);
+
 function boxesOf(element) {
-  const boxes = [...rectsOf(element)].filter((rect) => rect.width >= 0.5 && rect.height >= 0.5);
+  const withSize = (rects) => [...rects].filter((rect) => rect.width >= 0.5 && rect.height >= 0.5);
+  const boxes = withSize(rectsOf(element));
   if (boxes.length) return boxes;
   // A box of no size still draws what floats in it.
   const range = document.createRange();
   range.selectNodeContents(element);
-  return [...range.getClientRects()].filter((rect) => rect.width >= 0.5 && rect.height >= 0.5);
+  return withSize(range.getClientRects());
 }
 
 function* pointsOn(element) {
-  for (const box of boxesOf(element).slice(0, 6)) {
+  const inView = boxesOf(element).filter((box) => overlaps(box, { left: 0, top: 0, right: innerWidth, bottom: innerHeight }));
+  for (const box of inView.slice(0, 6)) {
     const left = Math.max(box.left, 0);
     const top = Math.max(box.top, 0);
     const width = Math.min(box.right, innerWidth) - left;
     const height = Math.min(box.bottom, innerHeight) - top;
-    if (width <= 0 || height <= 0) continue;
     for (const down of SPOTS) for (const across of SPOTS) yield { x: left + width * across, y: top + height * down };
   }
 }
 
-// "direct" where the mouse meets `face` itself, "nested" where it meets another control inside it.
+// "direct" where the mouse meets `face` itself; "listened" or "nested" where it meets something inside it
+// that takes clicks of its own.
 function meeting(element, face, hit) {
   if (!hit || !isWithin(hit, face)) return null;
-  const first = closest(hit, (each) => each === face || roleOf(each) || listenedTo.has(each) || frameIds.has(each));
+  const first = closest(hit, (each) => each === face || roleOf(each) || listenedTo.has(each) || matches(each, EMBEDDING));
   if (first === face || first === element) return "direct";
   if (!roleOf(first)) return "listened";
   return face === element ? "nested" : null;
@@ -57,24 +62,31 @@ function bestPoint(element, faces) {
       else if (hit) found.ancestor ??= hit;
     }
   }
-  return { point: found.listened ?? found.nested, cover: found.cover, ancestor: found.ancestor };
+  return { ...found, point: found.listened ?? found.nested };
 }
 
+const openModal = () => [...document.querySelectorAll(":modal, [aria-modal=true], [role=alertdialog]")].findLast(isSeen);
+
+// Named as a whole: the banner, and not the one word of it that lies at the point.
 function coveredBy(cover) {
-  const named = closest(cover, (each) => roleOf(each) || matches(each, "dialog, [role$=dialog]"));
+  const dialog = closest(cover, (each) => matches(each, "dialog, [role$=dialog]"));
   const floating = closest(cover, (each) => /fixed|sticky/.test(getComputedStyle(each).position));
-  const modal = document.querySelector(":modal");
-  return new Obstacle("covered", { by: describe(named ?? floating ?? modal ?? cover) });
+  const whole = dialog ?? floating ?? closest(cover, (each) => roleOf(each)) ?? cover;
+  return new Obstacle("covered", { by: describe(whole.textContent?.trim() ? whole : (openModal() ?? whole)) });
 }
 
-function scrollTo(element, block) {
-  Element.prototype.scrollIntoView.call(element, { block, inline: "center", behavior: "instant" });
+function whyUnreachable(face, { cover, ancestor }) {
+  const modal = openModal();
+  if (modal && !isWithin(face, modal) && isSeen(face)) return coveredBy(modal);
+  const ignoresMouse = getComputedStyle(face).pointerEvents === "none" || closest(face, (each) => attr(each, "inert") !== null);
+  if (!isSeen(face) || !(cover || ancestor)) return new Obstacle("hidden");
+  return ignoresMouse ? new Obstacle("unclickable") : coveredBy(cover ?? ancestor);
 }
 
-function isInViewport(element) {
-  const { top, bottom, left, right } = rectOf(element);
-  const [x, y] = [(left + right) / 2, (top + bottom) / 2];
-  return x >= 0 && y >= 0 && x < innerWidth && y < innerHeight;
+function bringIntoView(element, [block, inline] = ALIGNMENTS[0]) {
+  // One with no box of its own lies where its content does.
+  const boxed = rectsOf(element).length ? element : (findIn(element, "*") ?? parentOf(element));
+  Element.prototype.scrollIntoView.call(boxed, { block, inline, behavior: "instant" });
 }
 
 function visibleFaces(element) {
@@ -87,35 +99,44 @@ function visibleFaces(element) {
   return faces;
 }
 
+// A control's text or icon that lets the mouse through stands for that control.
+function takerOfClicks(element) {
+  if (roleOf(element) || getComputedStyle(element).pointerEvents !== "none") return element;
+  return closest(element, (each) => roleOf(each)) ?? element;
+}
+
+const isOff = (element) => isDisabled(element instanceof HTMLLabelElement ? (element.control ?? element) : element);
+
 // `attempt` above 0 means that a frame around this one needs it scrolled another way.
 api.reach = (id, { enabled, attempt }) => {
-  const element = elementOf(id);
+  const element = takerOfClicks(elementOf(id));
   const faces = visibleFaces(element);
-  if (enabled && isDisabled(element)) throw new Obstacle("disabled");
+  if (enabled && isOff(element)) throw new Obstacle("disabled");
   const face = faces.find(isSeen) ?? faces[0];
-  if (attempt) scrollTo(face, ALIGNMENTS[(attempt - 1) % ALIGNMENTS.length]);
-  let best = isInViewport(face) ? bestPoint(element, faces) : {};
-  const scrolled = !best.point;
-  const start = [scrollX, scrollY];
-  for (const block of ALIGNMENTS) {
+  const start = { left: scrollX, top: scrollY, behavior: "instant" };
+  if (attempt) bringIntoView(face, ALIGNMENTS[attempt - 1]);
+  let best = bestPoint(element, faces);
+  const scrolled = attempt > 0 || !best.point;
+  let first;
+  for (const alignment of ALIGNMENTS) {
     if (best.point) break;
-    scrollTo(face, block);
+    bringIntoView(face, alignment);
     best = bestPoint(element, faces);
+    first ??= best.point ? null : whyUnreachable(face, best);
   }
   if (!best.point) {
-    window.scrollTo({ left: start[0], top: start[1], behavior: "instant" });
-    if (best.cover || document.querySelector(":modal")) throw coveredBy(best.cover ?? best.ancestor ?? element);
-    throw new Obstacle(best.ancestor && isSeen(face) ? "unclickable" : "hidden");
+    window.scrollTo(start);
+    throw first;
   }
   if (enabled && !faces.some((each) => isSeen(each) || isStandIn(each))) throw new Obstacle("hidden", best.point);
-  return { ...best.point, scrolled, width: innerWidth, height: innerHeight };
+  return { ...best.point, scrolled, embedded: matches(elementAt(best.point.x, best.point.y), EMBEDDING) };
 };
 
 // For the frame around the target: is its frame element what lies at this point?
 api.passesThrough = (ownerId, x, y) => {
-  const hit = elementAt(x, y);
-  if (!hit) throw new Obstacle("hidden");
-  if (hit !== elementOf(ownerId)) throw coveredBy(hit);
+  const [owner, hit] = [elementOf(ownerId), elementAt(x, y)];
+  if (!hit || !isSeen(owner)) throw new Obstacle("hidden");
+  if (hit !== owner) throw coveredBy(hit);
 };
 
 api.viewport = () => ({ width: innerWidth, height: innerHeight });
@@ -124,11 +145,13 @@ api.elementAt = (x, y) => {
   const hit = elementAt(x, y);
   if (!hit) return null;
   const element = closest(hit, (each) => roleOf(each)) ?? hit;
-  return { ...describe(element), frame: frameIds.get(hit), disabled: isDisabled(element) };
+  const frame = frameIds.get(hit);
+  return { ...describe(element), frame, disabled: isDisabled(element), embedded: matches(hit, EMBEDDING) };
 };
 
 api.describe = (id) => describe(elementOf(id));
 
+// The first match that can be seen, and of those the first in an open modal dialog.
 api.select = (selector) => {
   let found;
   try {
@@ -137,45 +160,15 @@ api.select = (selector) => {
     throw new Obstacle("selector");
   }
   const seen = found.slice(0, 500).filter((each) => facesOf(each).some(isSeen));
-  const first = seen[0] ?? found[0];
-  return first ? { ...describe(first), seen: seen.length } : null;
-};
-
-// The page can move between our look and the press. A press that would land elsewhere is swallowed.
-const PRESS_EVENTS = "pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu".split(" ");
-let guarded = null;
-
-function guardPress(event) {
-  if (!guarded || !event.isTrusted || performance.now() > guarded.until) return;
-  if (event.type === "pointermove") return void (guarded.hovered = true);
-  if (!guarded.outcome) {
-    const hit = elementAt(event.clientX, event.clientY);
-    guarded.outcome = guarded.faces.some((face) => isWithin(hit, face)) ? "hit" : "missed";
-  }
-  if (guarded.outcome === "missed") {
-    event.preventDefault();
-    event.stopImmediatePropagation();
-  }
-}
-
-api.guardPress = (id) => {
-  guarded = { faces: facesOf(elementOf(id)), until: performance.now() + 5000 };
-  for (const type of [...PRESS_EVENTS, "pointermove"]) addEventListener(type, guardPress, true);
-};
-
-api.wasHovered = () => Boolean(guarded?.hovered);
-
-api.endPress = () => {
-  const outcome = guarded?.outcome ?? "lost";
-  guarded = null;
-  for (const type of [...PRESS_EVENTS, "pointermove"]) removeEventListener(type, guardPress, true);
-  return outcome;
+  const modal = seen.length > 1 && openModal();
+  const first = (modal && seen.find((each) => isWithin(each, modal))) || (seen[0] ?? found[0]);
+  return first ? { ...describe(first), seen: seen.length, matches: found.length } : null;
 };
 
 // The element's box in this frame's viewport.
 api.box = (id) => {
   const element = visibleFaces(elementOf(id))[0];
-  Element.prototype.scrollIntoView.call(element, { block: "nearest", inline: "nearest", behavior: "instant" });
+  bringIntoView(element, ["nearest", "nearest"]);
   const { left, top, right, bottom } = rectOf(element);
   return { left, top, right, bottom, width: innerWidth, height: innerHeight };
 };

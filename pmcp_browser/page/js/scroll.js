@@ -1,52 +1,70 @@
 // Which box a scroll moves, and where it stands.
 
+const MAIN_BOX_SHARE = 0.3;
+
 const page = () => document.scrollingElement ?? document.documentElement;
 
-function hasRoom(element, dx, dy) {
+function scrollsThatWay(element, dx, dy) {
+  const across = dx && element.scrollWidth > element.clientWidth + 1;
+  const down = dy && element.scrollHeight > element.clientHeight + 1;
+  if (!(across || down) || element === page()) return Boolean(across || down);
   const style = getComputedStyle(element);
-  const across = element.scrollWidth > element.clientWidth + 1;
-  const down = element.scrollHeight > element.clientHeight + 1;
-  if (element === page()) return Boolean((dx && across) || (dy && down));
-  return Boolean((dx && across && SCROLLING.has(style.overflowX)) || (dy && down && SCROLLING.has(style.overflowY)));
+  // The body's overflow belongs to the page, unless the root has one of its own.
+  if (element === document.body && getComputedStyle(document.documentElement).overflow === "visible") return false;
+  return Boolean((across && SCROLLING.has(style.overflowX)) || (down && SCROLLING.has(style.overflowY)));
+}
+
+function scrollPosition(box, dx = 0, dy = 0) {
+  const [x, y] = [box.scrollLeft, box.scrollTop].map(Math.round);
+  const [maxX, maxY] = [box.scrollWidth - box.clientWidth, box.scrollHeight - box.clientHeight];
+  const goesOn = (at, max, by) => (by > 0 ? at < max - 1 : by < 0 && at > 0);
+  return { id: idOf(box), isPage: box === page(), x, y, maxX, maxY, hasRoom: goesOn(x, maxX, dx) || goesOn(y, maxY, dy) };
 }
 
 // The boxes that a wheel over this element could move, from the inside out.
-api.scrollPositions = (id, dx, dy) => {
+api.scrollBoxes = (id, dx, dy) => {
   const boxes = new Set();
-  for (let each = elements.get(id)?.deref(); each; each = parentOf(each)) if (hasRoom(each, dx, dy)) boxes.add(each);
-  if (hasRoom(page(), dx, dy)) boxes.add(page());
-  return [...boxes].map(scrollPosition);
+  for (let each = elementOf(id); each; each = parentOf(each)) boxes.add(each);
+  return [...boxes.add(page())].filter((each) => scrollsThatWay(each, dx, dy)).map((each) => scrollPosition(each, dx, dy));
 };
 
-const scrollPosition = (box) => ({
-  id: idOf(box),
-  isPage: box === page(),
-  x: Math.round(box.scrollLeft),
-  y: Math.round(box.scrollTop),
-  maxX: box.scrollWidth - box.clientWidth,
-  maxY: box.scrollHeight - box.clientHeight,
-});
+api.scrollPosition = (id) => scrollPosition(elementOf(id));
 
-api.scrollPositionsOf = (boxIds) => boxIds.map((id) => scrollPosition(elementOf(id)));
+// The element if it scrolls, or the box around it. Null for what draws itself, and may want the wheel.
+api.listingBox = (id, dx, dy) => {
+  const element = elementOf(id);
+  const [box] = api.scrollBoxes(id, dx, dy);
+  if (!box || matches(element, `${EMBEDDING}, canvas, svg`)) return null;
+  if (box.id === id) return isSeen(element) ? box : null;
+  const clipsItself = CLIPPING.has(getComputedStyle(element).overflowY) && !roleOf(element);
+  return box.isPage || clipsItself || !isRendered(element) ? null : box;
+};
 
 // What a scroll with no target moves: the page, or in an app whose page stands still, its largest box.
 api.mainScroller = (dx, dy) => {
-  const modal = [...document.querySelectorAll(MODAL)].findLast(isSeen);
-  if (!modal && hasRoom(page(), dx, dy)) return scrollPosition(page());
+  const modal = openModal();
+  const whole = scrollsThatWay(page(), dx, dy) ? scrollPosition(page(), dx, dy) : null;
+  if (whole?.hasRoom && !modal) return whole;
   const area = (each) => each.clientWidth * each.clientHeight;
-  const boxes = selectAll("*").filter((each) => hasRoom(each, dx, dy) && each !== page() && isSeen(each));
-  const inModal = boxes.filter((each) => modal && isWithin(each, modal));
-  const largest = (inModal.length ? inModal : boxes).sort((a, b) => area(b) - area(a))[0];
-  return scrollPosition(largest ?? page());
+  const boxes = selectAll("*")
+    .filter((each) => each !== page() && scrollsThatWay(each, dx, dy) && isSeen(each))
+    .sort((a, b) => area(b) - area(a));
+  const ofModal = modal && boxes.find((each) => isWithin(each, modal) || isWithin(modal, each));
+  const largest = ofModal || boxes.find((each) => !whole || area(each) > MAIN_BOX_SHARE * innerWidth * innerHeight);
+  return largest ? scrollPosition(largest, dx, dy) : whole;
 };
 
 api.scrollBy = (id, left, top) => {
   const box = elementOf(id);
-  box.scrollBy({ left, top, behavior: "instant" });
+  Element.prototype.scrollBy.call(box, { left, top, behavior: "instant" });
   return scrollPosition(box);
 };
 
-api.scrollIntoView = (id) => scrollTo(visibleFaces(elementOf(id))[0], "center");
+api.scrollIntoView = (id) => {
+  const face = visibleFaces(elementOf(id))[0];
+  bringIntoView(face);
+  if (pointsOn(face).next().done || !facesOf(elementOf(id)).some(isSeen)) throw new Obstacle("hidden");
+};
 
 api.layout = () => ({
   x: scrollX,

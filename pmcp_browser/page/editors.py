@@ -1,0 +1,41 @@
+"""Rich-text and code editors, worked through the keys and clipboard events that they all answer to."""
+
+import re
+
+from harness.runtime.keys import Chord
+from pmcp_browser.page.changes import Account
+from pmcp_browser.page.element import Element
+from pmcp_browser.page.keyboard import send_keys
+
+MAX_PASTES = 500
+_CARET_KEYS = {"all": Chord(("ctrl",), "a"), "end": Chord(("ctrl",), "End")}
+
+
+async def place_caret(editor: Element, caret: str) -> None:
+    if caret in _CARET_KEYS:
+        await send_keys(editor.tab.session, [_CARET_KEYS[caret]])
+        await editor.call("syncSelection")
+
+
+async def paste(editor: Element, text: str, account: Account) -> bool:
+    """False if the editor has no use for a paste, and is as it was."""
+    # Some rich editors drop the blank lines within a paste, and none a line break at either end of one.
+    first, *rest = re.split(r"(?<=\n)(?=\n)", text, maxsplit=MAX_PASTES) if editor.about["rich"] else [text]
+    before = (await editor.call("contents"))["text"]
+    if not await editor.call("paste", first):
+        return False
+    for piece in rest:
+        await editor.call("paste", piece)
+    if not editor.about["rich"] or before == text or (await editor.call("contents"))["text"] != before:
+        return True
+    await account.settle()  # it may take the paste up a moment later, or may only have blocked it
+    account.aim(editor.world)
+    return bool((await editor.call("contents"))["text"] != before)
+
+
+async def whole_text(editor: Element) -> str | None:
+    """Code editors draw only part of their text, but copy all of it. This leaves the caret at the end."""
+    await place_caret(editor, "all")
+    copied: str | None = await editor.call("copy")
+    await place_caret(editor, "end")
+    return copied
