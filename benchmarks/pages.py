@@ -1,0 +1,26 @@
+"""The pages that the browser's benchmarks share."""
+
+from html import escape
+from pathlib import Path
+from urllib.parse import parse_qs
+
+DOCS = Path("/usr/share/doc/python3/html")
+FIELDS = {"Name": "Ada Lovelace", "Email": "ada@example.com", "Street": "12 Engine Lane", "City": "London"}
+FORM = (
+    "<!doctype html><title>Order</title><h1>Order</h1><form method=post action=/order>"
+    + "".join(f"<p><label for={name}>{name}</label> <input id={name} name={name}>" for name in FIELDS)
+    + "<p><button>Send</button></form>"
+)
+
+
+def confirm_order(request):
+    sent = parse_qs(request.body.decode())
+    return f"<!doctype html><h1>Thanks</h1><p>Ordered: {escape('; '.join(sent[name][0] for name in FIELDS))}"
+
+
+def table(rows):
+    body = "".join(
+        f"<tr><td>{n}<td>Item {n}<td>{n * 37 % 1000}.50<td>In stock<td><a href=/item/{n}>Open {n}</a>"
+        for n in range(rows)
+    )
+    return f"<!doctype html><title>Stock</title><table><tr><th>No<th>Name<th>Price<th>State<th>Link{body}</table>"
