@@ -120,7 +120,9 @@ async def one_round(kind, chromium, lab, site, record):
         await contender.load(site.url("/form"))
         assert "Send" in await contender.snapshot()
         record("start", since(start))
-        record("tools", sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in listed.tools))
+        record(
+            "tools", sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in listed.tools)
+        )
         for _ in range(REPEATS):
             start = time.perf_counter()
             await order(contender, site)
@@ -141,8 +143,13 @@ async def one_round(kind, chromium, lab, site, record):
             record("screenshot", since(start))
         record("memory", memory(processes()))
         start = time.perf_counter()
-        await contender.load(site.url("/table"))
-        assert "Item 100" in await contender.snapshot()
+        try:
+            await contender.load(site.url("/table"))
+            assert "Item 100" in await contender.snapshot()
+        except AssertionError as failure:
+            if kind is Ours:
+                raise
+            print(f"Counted as the time until it gave up: {failure}")
         record("table", since(start))
 
 
@@ -156,7 +163,10 @@ def report(samples, kinds):
         ratio = ours / min(peers, default=ours)
         ratios.append((name.partition(", ms")[0].partition(", PSS")[0], ratio, target))
         verdict = "met" if ratio <= target else "**missed**"
-        print(f"| {name} | {' | '.join(f'{each:,.0f}' for each in figures)} | {ratio:.2f} | ≤ {target}: {verdict} |")
+        print(
+            f"| {name} | {' | '.join(f'{each:,.0f}' for each in figures)} | {ratio:.2f} | ≤ "
+            f"{target}: {verdict} |"
+        )
     print(f"\npmcp-browser answers initialize {medians[Ours, 'initialize']:,.0f} ms after its start.")
     return ratios
 
@@ -167,13 +177,23 @@ async def main(options):
     defaults = Settings(Config(), Path(), None, Path())
     chromium = options.chromium or str(find_executable(defaults, prefer_shell=True).path)
     kinds = [kind for kind in CONTENDERS if kind is Ours or re.search(options.peers, kind.name)]
-    print(subprocess.run([chromium, "--version"], capture_output=True, text=True).stdout.strip(), chromium, "\n")
+    print(
+        subprocess.run([chromium, "--version"], capture_output=True, text=True).stdout.strip(), chromium, "\n"
+    )
     samples = defaultdict(list)
     with sealed_lab() as lab:
-        site = lab.site("bench.test", {"/form": FORM, "/order": confirm_order, "/table": table(5000)}, folder=DOCS)
+        site = lab.site(
+            "bench.test", {"/form": FORM, "/order": confirm_order, "/table": table(5000)}, folder=DOCS
+        )
         for _ in range(options.rounds):
             for kind in kinds:
-                await one_round(kind, chromium, lab, site, lambda work, value, kind=kind: samples[kind, work].append(value))
+                await one_round(
+                    kind,
+                    chromium,
+                    lab,
+                    site,
+                    lambda work, value, kind=kind: samples[kind, work].append(value),
+                )
     ratios = report(samples, kinds)
     if options.chart:
         options.chart.write_text(draw_ratios(ratios))

@@ -23,4 +23,7 @@ def table(rows):
         f"<tr><td>{n}<td>Item {n}<td>{n * 37 % 1000}.50<td>In stock<td><a href=/item/{n}>Open {n}</a>"
         for n in range(rows)
     )
-    return f"<!doctype html><title>Stock</title><table><tr><th>No<th>Name<th>Price<th>State<th>Link{body}</table>"
+    return (
+        "<!doctype "
+        f"html><title>Stock</title><table><tr><th>No<th>Name<th>Price<th>State<th>Link{body}</table>"
+    )
