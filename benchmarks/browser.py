@@ -1,4 +1,4 @@
-"""The browser beside its three peers: one run, one Chromium binary, the same work over MCP, in the sealed lab.
+"""The browser beside its three peers: one run, one Chromium, the same work over MCP, in the sealed lab.
 
     .venv/bin/python -m benchmarks.browser [--chromium PATH] [--rounds 5] [--chart FILE.svg]
 

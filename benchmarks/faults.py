@@ -52,7 +52,7 @@ class DesktopWork:
         return answer, not answer.is_error and "\n" not in answer.text
 
     def arrived(self, word):
-        self.typed += "".join(event.get("char", "") for event in self.bench.project.take_events("key"))
+        self.typed += "".join(event["key"] for event in self.bench.project.take_events("KeyPress"))
         return word in self.typed
 
 

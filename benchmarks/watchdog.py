@@ -39,5 +39,6 @@ if __name__ == "__main__":
             reached = [anyio.run(megabytes_at_death) for _ in range(HOG_RUNS)]
         print(
             f"{size}: {idle:.3%} of a core with 15 idle processes; a hog that may use "
-            f"{Cap.parse(size).memory_of_children // MIB}M died at {statistics.median(reached)}M (worst {max(reached)}M)"
+            f"{Cap.parse(size).memory_of_children // MIB}M died at {statistics.median(reached)}M (worst "
+            f"{max(reached)}M)"
         )
