@@ -6,7 +6,7 @@ import os
 import socket
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import anyio
@@ -20,7 +20,7 @@ from harness.paths import installed_program
 from harness.runtime.errors import HarnessError
 from harness.runtime.process import Child, spawn
 from harness.runtime.reply import Reply
-from harness.runtime.tasks import Held, hold, task_group
+from harness.runtime.tasks import Held, Signal, hold, task_group
 from harness.runtime.text import one_line
 
 log = logging.getLogger(__name__)
@@ -55,10 +55,14 @@ DESKTOP = Kind("computer", "pmcp-desktop")
 KINDS = (BROWSER, DESKTOP)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Running:
+    """`calls` counts those that wait for it, and `called` tells of a new one."""
+
     child: Child
     link: Link
+    calls: int = 0
+    called: Signal = field(default_factory=Signal)
 
 
 class Backend:
@@ -106,16 +110,19 @@ class Backend:
     @asynccontextmanager
     async def _asking(self) -> AsyncIterator[Link]:
         held = await self._ensure()
+        server = held.value
+        server.calls += 1
+        server.called.notify()
         try:
-            async with task_group() as tasks:
-                tasks.start_soon(_end_if_frozen, held.value)
-                yield held.value.link
+            yield server.link
         except LinkLost:
             await _clear_up_after(held)
             raise HarnessError(
                 f"{self._kind.program} ended during this call, which may have taken effect in part. "
                 "The next call starts it again."
             ) from None
+        finally:
+            server.calls -= 1
 
     async def close(self) -> None:
         async with self._starting:
@@ -159,8 +166,10 @@ class Backend:
                     async with open_link(send, reader, "harness") as link:
                         if self._follow:
                             tasks.start_soon(self._follow, link)
+                        server = _Running(child, link)
+                        tasks.start_soon(_end_if_frozen, server)
                         try:
-                            yield _Running(child, link)
+                            yield server
                         finally:
                             if link.lost.is_set() or not child.running:
                                 self._on_death(child.ending())
@@ -203,6 +212,7 @@ async def _end_if_frozen(server: _Running) -> None:
     """A server keeps the deadlines of its own calls, unless it is frozen."""
     with suppress(LinkLost):
         while True:
+            await server.called.until(lambda: server.calls)
             await anyio.sleep(PULSE_SECONDS)
             with anyio.move_on_after(SILENCE_SECONDS) as silence:
                 await server.link.ping()

@@ -18,7 +18,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from harness.config import Permissions, RemoteConfig
 from harness.daemon import store
 from harness.daemon.activity import Activity
-from harness.daemon.announcement import TOKEN_VARIABLE, checked_token, read_announcement
+from harness.daemon.announcement import TOKEN_VARIABLE, checked_token, daemon_runs, read_announcement
 from harness.daemon.backend import MAX_ANSWER_BYTES
 from harness.daemon.control import find
 from harness.daemon.gateway import INSTRUCTIONS, Gateway, with_notices
@@ -201,7 +201,8 @@ class Bridge:
                 try:
                     self._held = await self._connect(self._remote)
                 except Unreachable as error:
-                    if anyio.current_time() >= deadline:
+                    starting = not self._remote.url and daemon_runs()
+                    if anyio.current_time() >= deadline + starting * RECONNECT_SECONDS:
                         advice = (
                             "Check control.url in control.toml"
                             if self._remote.url

@@ -8,7 +8,6 @@ from typing import Any, cast
 import mcp_types as types
 from mcp import MCPError
 from mcp.server.context import ServerRequestContext
-from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import HTTPConnection
@@ -23,7 +22,7 @@ from harness.daemon.state import Daemon
 from harness.daemon.workspace import Workspace
 from harness.runtime.errors import BadInput, HarnessError
 from harness.runtime.reply import Reply
-from harness.runtime.stdio import MAX_MESSAGE_BYTES, tool_server
+from harness.runtime.stdio import MAX_MESSAGE_BYTES, serve_messages, tool_server
 from harness.runtime.text import one_line
 
 NAME = "harness"
@@ -84,10 +83,17 @@ class Endpoint:
             lambda context, name, arguments: self._call(context, name, arguments, socket),
         )
         self._note(socket, None)
-        lines = cast(Any, _Lines(socket))
+
+        async def messages() -> AsyncIterator[str]:
+            while (message := await socket.receive())["type"] == "websocket.receive":
+                yield message.get("text") or (message.get("bytes") or b"").decode(errors="replace")
+
+        async def write(line: str) -> None:
+            with suppress(WebSocketDisconnect, RuntimeError):  # the client has gone
+                await socket.send_text(line.removesuffix("\n"))
+
         try:
-            async with stdio_server(lines, lines) as (incoming, outgoing):
-                await server.run(incoming, outgoing, server.create_initialization_options())
+            await serve_messages(server, messages(), write)
         finally:
             self._daemon.activity.forget(_key(socket, None))
 
@@ -153,21 +159,3 @@ def _key(request: HTTPConnection, name: str | None) -> object:
     if isinstance(request, WebSocket):
         return id(request)
     return request.headers.get("mcp-session-id") or (_address(request), name, _workspace_name(request))
-
-
-class _Lines:
-    """A WebSocket as the stdio transport's two files. Both carry one JSON-RPC message at a time."""
-
-    def __init__(self, socket: WebSocket) -> None:
-        self._socket = socket
-
-    async def __aiter__(self) -> AsyncIterator[str]:
-        while (message := await self._socket.receive())["type"] == "websocket.receive":
-            yield message.get("text") or (message.get("bytes") or b"").decode(errors="replace")
-
-    async def write(self, line: str) -> None:
-        with suppress(WebSocketDisconnect, RuntimeError):  # the client has gone
-            await self._socket.send_text(line.removesuffix("\n"))
-
-    async def flush(self) -> None:
-        """`write` has sent it; the transport calls this all the same."""

@@ -1,4 +1,4 @@
-"""`harness daemon run`: the daemon's life, from taking the lock to its last server's end."""
+"""`harness daemon run`: the daemon's life, from its socket to its last server's end."""
 
 import logging
 import os
@@ -23,7 +23,6 @@ from harness.daemon.announcement import (
     console_token,
     log_path,
     new_token,
-    sole_daemon,
 )
 from harness.daemon.api import console_app
 from harness.daemon.approvals import Approvals
@@ -67,10 +66,10 @@ class _PrivateLog(RotatingFileHandler):
 
 
 def run_daemon(options: Options, detach: bool) -> None:
-    """With `detach`, standard error is closed once we listen, which `control.start` waits for."""
+    """The caller holds the lock. With `detach`, standard error is closed once we listen."""
     control = ControlFile(options.config_file)
     usual_port = control.current().daemon.port
-    with sole_daemon(), listen(options, usual_port) as listener:
+    with listen(options, usual_port) as listener:
         # asyncio sets this only on sockets of its own making. Without it each reply waits 40 ms for an ACK.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         handlers: list[logging.Handler] = [_PrivateLog(log_path(), maxBytes=MAX_LOG_BYTES, backupCount=1)]

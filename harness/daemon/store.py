@@ -12,6 +12,7 @@ import shutil
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -47,14 +48,14 @@ class Record:
     id: str
     name: str
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return _root() / self.id
 
     def mark_used(self) -> None:
         # The kernel's own time stamps are too coarse to put two calls in order.
         with suppress(OSError):
-            os.utime(self.folder / "last-used", ns=(now := time.time_ns(), now))
+            os.utime(f"{self.folder}/last-used", ns=(now := time.time_ns(), now))
 
     def last_used(self) -> float:
         try:

@@ -1,20 +1,19 @@
 """MCP on standard input and output, until the input ends or a signal comes."""
 
-import asyncio
 import base64
 import json
 import os
 import re
+import select
 import signal
-import threading
-from collections.abc import Awaitable, Callable, Mapping
-from concurrent.futures import CancelledError
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, cast
 
 import anyio
+import anyio.lowlevel
 import mcp_types as types
-from anyio.streams.memory import MemoryObjectSendStream
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
@@ -25,6 +24,8 @@ from harness.runtime.toolbox import Toolbox
 from harness.version import version
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
+# What is kept of each end of an oversized message, to find its id.
+_ENDS = 500
 _ID = rb'"id"\s*:\s*(-?\d{1,18}|"[\w.:-]{0,200}")'
 # Clients put the id before the parameters or after them, never inside.
 _ID_FIRST = re.compile(rb"^\s*\{[^{]*?" + _ID)
@@ -81,66 +82,100 @@ def mcp_server(name: str, instructions: str, toolbox: Toolbox[Any]) -> Server[An
     return tool_server(name, instructions, list_tools, lambda _context, *call: toolbox.call(*call))
 
 
+@dataclass(frozen=True)
+class _Output:
+    """What the SDK's transport needs of a file."""
+
+    write: Callable[[str], Awaitable[None]]
+
+    async def flush(self) -> None:
+        """`write` has sent it all."""
+
+
+async def serve_messages(
+    server: Server[Any], messages: AsyncIterator[str], write: Callable[[str], Awaitable[None]]
+) -> None:
+    """Serve one client until its messages end. `write` is given each answer as a line."""
+    async with stdio_server(cast(Any, messages), cast(Any, _Output(write))) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
 class Wire:
-    """The real standard input and output. From here on, stray output goes to standard error."""
+    """The real standard input and output. From here on, stray output goes to standard error.
+
+    No threads: a blocked one cannot be cancelled, and each hand-over to one slows a call. And the descriptors
+    stay blocking, since others may share them: each is used only as far as `poll` says that it is ready.
+    """
 
     def __init__(self) -> None:
-        self._input = os.fdopen(os.dup(0), "rb", closefd=False)
-        self._output = os.fdopen(os.dup(1), "wb", closefd=False)
-        self._writing = threading.Lock()
+        self._input, self._output = os.dup(0), os.dup(1)
+        self._writing = anyio.Lock(fast_acquire=True)
         with open(os.devnull) as nothing:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
 
     async def serve(self, server: Server[Any]) -> None:
-        send, lines = anyio.create_memory_object_stream[str](0)
-        # A daemon thread, since a blocked read cannot be cancelled and must not hold up the exit.
-        threading.Thread(target=self._read, args=(send, asyncio.get_running_loop()), daemon=True).start()
-        with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals, lines:
+        with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
             async with anyio.create_task_group() as tasks:
 
                 async def run() -> None:
-                    async with stdio_server(cast(Any, lines), cast(Any, self)) as (incoming, outgoing):
-                        await server.run(incoming, outgoing, server.create_initialization_options())
+                    await serve_messages(server, self._messages(), self._write)
                     tasks.cancel_scope.cancel()
 
                 tasks.start_soon(run)
                 await anext(signals)
                 tasks.cancel_scope.cancel()
 
-    async def write(self, message: str) -> None:
-        await anyio.to_thread.run_sync(self._write, message, abandon_on_cancel=True)
+    async def _write(self, message: str) -> None:
+        rest = memoryview(message.encode())
+        async with self._writing:
+            with suppress(ConnectionError):
+                while rest:
+                    if not _is_ready(self._output, select.POLLOUT):
+                        await anyio.wait_writable(self._output)
+                    rest = rest[os.write(self._output, rest[: select.PIPE_BUF]) :]
 
-    async def flush(self) -> None:
-        """`write` has flushed; the transport calls this all the same."""
+    async def _read(self) -> bytes:
+        if _is_ready(self._input, select.POLLIN):  # as a file always is, which cannot be waited for
+            await anyio.lowlevel.checkpoint()
+        else:
+            await anyio.wait_readable(self._input)
+        with suppress(ConnectionError):
+            return os.read(self._input, 65536)
+        return b""
 
-    def _write(self, message: str) -> None:
-        with self._writing, suppress(BrokenPipeError):
-            self._output.write(message.encode())
-            self._output.flush()
+    async def _messages(self) -> AsyncIterator[str]:
+        line, oversized, ended = bytearray(), False, False
+        while not ended:
+            chunk = await self._read()
+            ended = not chunk
+            for index, piece in enumerate((chunk or b"\n").split(b"\n")):
+                if index:
+                    if oversized:
+                        await self._write(_refusal_of_oversized(bytes(line[:_ENDS]), bytes(line[-_ENDS:])))
+                    elif line.strip():
+                        yield line.decode("utf-8-sig", "replace")
+                    line, oversized = bytearray(), False
+                line += piece
+                if len(line) > MAX_MESSAGE_BYTES:
+                    del line[_ENDS:-_ENDS]
+                    oversized = True
 
-    def _read(self, send: MemoryObjectSendStream[str], loop: asyncio.AbstractEventLoop) -> None:
-        read: Callable[[], bytes] = lambda: self._input.readline(MAX_MESSAGE_BYTES + 1)  # noqa: E731
-        with suppress(RuntimeError, CancelledError, anyio.BrokenResourceError):  # the server ended first
-            while line := read():
-                if len(line) > MAX_MESSAGE_BYTES and not line.endswith(b"\n"):
-                    tail = line
-                    while not tail.endswith(b"\n") and (more := read()):
-                        tail = tail[-500:] + more
-                    self._refuse_oversized(line[:500], tail[-500:])
-                elif line.strip():
-                    text = line.decode("utf-8-sig", "replace")
-                    asyncio.run_coroutine_threadsafe(send.send(text), loop).result()
-            loop.call_soon_threadsafe(send.close)
 
-    def _refuse_oversized(self, head: bytes, tail: bytes) -> None:
-        found = _ID_FIRST.search(head) or _ID_LAST.search(tail)
-        error: Mapping[str, object] = {
-            "code": types.INVALID_REQUEST,
-            "message": "The message is larger than the limit of 4 MiB. Send it in smaller parts.",
-        }
-        request = None
-        if found:
-            with suppress(ValueError):
-                request = json.loads(found[1])
-        self._write(json.dumps({"jsonrpc": "2.0", "id": request, "error": error}) + "\n")
+def _is_ready(descriptor: int, event: int) -> bool:
+    poll = select.poll()
+    poll.register(descriptor, event)
+    return bool(poll.poll(0))
+
+
+def _refusal_of_oversized(head: bytes, tail: bytes) -> str:
+    found = _ID_FIRST.search(head) or _ID_LAST.search(tail)
+    error = {
+        "code": types.INVALID_REQUEST,
+        "message": "The message is larger than the limit of 4 MiB. Send it in smaller parts.",
+    }
+    request = None
+    if found:
+        with suppress(ValueError):
+            request = json.loads(found[1])
+    return json.dumps({"jsonrpc": "2.0", "id": request, "error": error}) + "\n"

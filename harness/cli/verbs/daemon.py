@@ -122,7 +122,7 @@ def run(
     detach: Annotated[bool, typer.Option("--detach", hidden=True)] = False,
 ) -> None:
     """Run the daemon in the foreground."""
-    from harness.daemon.announcement import TOKEN_VARIABLE
+    from harness.daemon.announcement import TOKEN_VARIABLE, sole_daemon
     from harness.paths import installed_program, state_folder
 
     options = options_of(approved, config, port, host, remote, token)
@@ -138,9 +138,12 @@ def run(
         os.environ["PMCP_HOME"] = str(state_folder())
     os.chdir("/")  # the folder that it was started in may be deleted or unmounted
 
-    from harness.daemon.service import run_daemon
+    options = _with_token_of_environment(options)
+    # Before the slow imports, so that a client which looks meanwhile waits for us.
+    with sole_daemon():
+        from harness.daemon.service import run_daemon
 
-    run_daemon(_with_token_of_environment(options), detach)
+        run_daemon(options, detach)
 
 
 def status(as_json: JsonFlag = False) -> None:

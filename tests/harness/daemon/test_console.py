@@ -143,7 +143,9 @@ async def test_a_person_takes_over_and_signs_in_while_the_agent_waits(scene):
     await scene.clicks_picture(0.77, 0.765)
     for key in ("x", "ctrl+a", "Z"):
         await scene.person.do("browser_press", key=key)
-    await scene.person.do("browser_eval", expression="document.execCommand('insertText', false, 'q7é!!')")  # a paste
+    await scene.person.do(
+        "browser_eval", expression="document.execCommand('insertText', false, 'q7é!!')"
+    )  # a paste
     for key in ("Backspace", "Enter"):
         await scene.person.do("browser_press", key=key)
     await scene.reads("The page asks: Sign in?")
