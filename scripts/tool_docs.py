@@ -19,7 +19,18 @@ OPENING = """\
 
 Required arguments are in bold. A read-only tool has `readOnlyHint: true`, and runs in every
 `permissions.mode`. A failure, or an unknown or ill-typed argument, gives a result with `isError` that names
-the cause."""
+the cause.
+
+Arguments that many tools share are described once, to keep `tools/list` small:
+
+| Argument | Meaning |
+|---|---|
+| `profile` | A browser profile from `browser_profiles` |
+| `tab` | A tab's id, or a unique prefix of it. By default, the tab used last |
+| `ref`, `selector`, `x` and `y` in the browser | A target: one ref, CSS selector, or point of the viewport |
+| `x`, `y` on the desktop | Pixels of the latest screenshot of that display |
+| `display` | An index from `computer_displays`. By default, that of the latest screenshot |
+| `screenshot` | Also return the screen, once it has settled |"""
 
 
 def page() -> str:

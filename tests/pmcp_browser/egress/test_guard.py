@@ -77,6 +77,12 @@ class Bench:
         return [tuple(json.loads(line)[key] for key in ("outcome", "host", "reason")) for line in lines]
 
 
+def guard_after(change):
+    """The command for a guard whose code has had this change."""
+    code = f"from pmcp_browser.egress import addon, network, proxy; {change}; proxy.main()"
+    return lambda _: [sys.executable, "-c", code]
+
+
 @pytest.fixture
 def bench(lab, pmcp_home):
     yield Bench(lab, pmcp_home)
@@ -126,6 +132,13 @@ async def test_faults_of_the_network_are_told_apart_from_refusals(bench, lab):
             assert not bench.failures[0].refused and host in bench.failures[0].explain()
         # One address refuses and one is silent.
         assert await bench.get("two.test") == "for sale"
+
+
+async def test_a_silent_host_times_out(bench, lab):
+    lab.dns["silent.test"] = ["44.128.0.98", "44.128.0.99"]
+    async with bench.running(Rules(), command=guard_after("network.DIAL_SECONDS = 0.4")):
+        assert await bench.get("silent.test") == "timeout"
+    assert bench.audit() == [("failed", "silent.test", "timeout")]
 
 
 async def test_a_name_that_changes_its_answer_is_dialled_where_it_was_judged(bench, lab):
@@ -210,11 +223,7 @@ async def test_check_judges_without_dialling(bench):
 
 @pytest.mark.parametrize("broken", ["addon.judge", "addon.Egress.server_connect"])
 async def test_a_guard_that_throws_lets_nothing_pass(bench, lab, broken):
-    def command(module):
-        code = f"from pmcp_browser.egress import addon; {broken} = lambda *_: 1 / 0; import {module} as m"
-        return [sys.executable, "-c", f"{code}; m.main()"]
-
-    async with bench.running(Rules(), command=command) as guard:
+    async with bench.running(Rules(), command=guard_after(f"{broken} = lambda *_: 1 / 0")) as guard:
         for host in (PRIVATE, "shop.test"):
             with lab.socket() as connection, suppress(ConnectionError):
                 assert not await run_sync(tunnel, connection, host, 80)
