@@ -103,7 +103,7 @@ class Browser:
 
     async def enforce(self, rules: Rules) -> None:
         """If that cannot be done, the browser ends: it must not go on under the old rules."""
-        if rules != self._gate.rules and not self.gone:
+        if rules != self.rules and not self.gone:
             try:
                 async with self.attended():
                     await self.around.guard.update(rules)
@@ -124,6 +124,10 @@ class Browser:
         if self._parts.stored and not self.gone:
             with anyio.move_on_after(1, shield=True), suppress(HarnessError):
                 await self._parts.stored.save_cookies(self.root)
+
+    @property
+    def rules(self) -> Rules | None:
+        return self._gate.rules
 
     @property
     def tabs(self) -> list[Tab]:

@@ -9,6 +9,7 @@ from harness.runtime.errors import HarnessError
 from harness.runtime.reply import MAX_CHANGE_CHARS, Reply, clip
 from harness.runtime.text import notice, one_line, quoted
 from pmcp_browser.page import settle
+from pmcp_browser.page.admission import require_allowed
 from pmcp_browser.page.browser import Browser
 from pmcp_browser.page.diff import describe_difference, lines_not_in, within
 from pmcp_browser.page.errors import DialogOpen, Stale, TabClosed
@@ -133,6 +134,7 @@ class Account:
 
     async def _tell_new_page(self) -> None:
         tab, document = self._tab, self._tab.loading.document
+        await require_allowed(self._browser, tab)
         reading = await read(tab, limit=2 * MAX_CHANGE_CHARS)
         request = tab.network.requests.get(document.id)
         status = f" ({status_text(request.status)})" if request and request.status else ""

@@ -7,6 +7,7 @@ import anyio
 
 from harness.runtime.tasks import Signal
 from pmcp_browser.chromium.cdp import Json, Session
+from pmcp_browser.egress.rules import Rules
 
 # A page's wish to navigate is announced before the browser takes it up, which it may never do.
 REQUEST_PATIENCE_SECONDS = 0.5
@@ -21,6 +22,7 @@ class Load:
     started: float = field(default_factory=anyio.current_time)
     committed: float | None = None
     parsed: bool = False
+    allowed_by: Rules | None = None
 
 
 class Loading:

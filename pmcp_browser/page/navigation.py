@@ -56,20 +56,6 @@ async def go_back(browser: Browser, tab: Tab) -> Reply:
     return account.reply()
 
 
-async def require_allowed(browser: Browser, tab: Tab) -> None:
-    """A person, or an attached browser's past, may have left a tab where the agent must not be."""
-    if not tab.frames.main.failed and not is_openable(tab.url):
-        raise HarnessError(f"{scheme_refusal(tab.url)} browser_navigate leaves it.")
-    host, port = endpoint(tab.url)
-    if (
-        browser.attached
-        and host
-        and (failure := await tab.around.guard.check(host, port))
-        and failure.refused
-    ):
-        raise HarnessError(f"Tab {tab.id} shows a page that is not approved. {failure.explain()}")
-
-
 async def _load(tab: Tab, url: str, account: Account) -> None:
     answered = False
     try:

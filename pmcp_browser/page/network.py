@@ -27,6 +27,7 @@ class Request:
     mime_type: str = ""
     error: str | None = None
     finished: bool = False
+    from_store: bool = False
 
 
 class Network:
@@ -92,6 +93,7 @@ class Network:
     def _answered(self, event: Json) -> None:
         if request := self.requests.get(event["requestId"]):
             request.status = event["response"]["status"]
+            request.from_store = any(map(event["response"].get, ("fromDiskCache", "fromServiceWorker")))
             request.mime_type = event["response"].get("mimeType", "")
             request.heard = anyio.current_time()
 

@@ -3,8 +3,8 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from pmcp_browser.page.admission import require_allowed
 from pmcp_browser.page.changes import Account, watch
-from pmcp_browser.page.navigation import require_allowed
 from pmcp_browser.page.tab import Tab
 from pmcp_browser.session import BrowserSession
 from pmcp_browser.tools.arguments import InTab

@@ -8,9 +8,9 @@ from pydantic import Field
 from harness.runtime.reply import Reply, page_of, split_pages
 from harness.runtime.text import notice, one_line, quoted
 from harness.runtime.tool import tool
+from pmcp_browser.page.admission import require_allowed
 from pmcp_browser.page.evaluate import evaluate
 from pmcp_browser.page.faults import is_guards_doing
-from pmcp_browser.page.navigation import require_allowed
 from pmcp_browser.page.network import Request
 from pmcp_browser.page.reading import wait_for_answer
 from pmcp_browser.page.tab import Tab

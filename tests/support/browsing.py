@@ -1,6 +1,7 @@
 """One browser for many tests, in a lab of its own, since a launch costs more than most tests do."""
 
 import json
+import os
 import threading
 from contextlib import asynccontextmanager
 from itertools import count
@@ -59,8 +60,10 @@ async def browsing(lab, home, *flags, config=""):
 
 @pytest.fixture(scope="module")
 async def shared_browser(tmp_path_factory):
+    """TEST_CHROMIUM=chromium runs the same tests on another build than the default."""
+    config = f'browser.executable = "{os.environ.get("TEST_CHROMIUM", "")}"'
     with sealed_lab() as lab:
-        async with browsing(lab, tmp_path_factory.mktemp("browser")) as agent:
+        async with browsing(lab, tmp_path_factory.mktemp("browser"), config=config) as agent:
             yield agent
 
 

@@ -1,0 +1,25 @@
+"""Whether the agent may be on the page that a tab shows, where the guard has not seen that page come."""
+
+from harness.runtime.errors import HarnessError
+from pmcp_browser.page.browser import Browser
+from pmcp_browser.page.tab import Tab
+from pmcp_browser.page.urls import endpoint, is_openable, scheme_refusal
+
+
+async def require_allowed(browser: Browser, tab: Tab) -> None:
+    """A person may have typed it in, an attached browser may have had it, or a cache may have kept it."""
+    if tab.frames.main.failed:
+        return
+    if not is_openable(tab.url):
+        raise HarnessError(f"{scheme_refusal(tab.url)} browser_navigate leaves it.")
+    document, (host, port) = tab.loading.document, endpoint(tab.url)
+    request = tab.network.requests.get(document.id)
+    if (
+        host
+        and document.allowed_by != browser.rules
+        and (browser.attached or (request and request.from_store))
+    ):
+        failure = await tab.around.guard.check(host, port)
+        if failure and failure.refused:
+            raise HarnessError(f"Tab {tab.id} shows a page that is not approved. {failure.explain()}")
+        document.allowed_by = browser.rules
