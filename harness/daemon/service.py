@@ -28,7 +28,7 @@ from harness.daemon.api import console_app
 from harness.daemon.approvals import Approvals
 from harness.daemon.endpoint import Endpoint
 from harness.daemon.gateway import Gateway
-from harness.daemon.options import UNENCRYPTED, Options, is_exposed, listen, origin_of
+from harness.daemon.options import UNENCRYPTED, Options, is_exposed, origin_of
 from harness.daemon.settings import ControlFile
 from harness.daemon.state import Daemon
 from harness.daemon.workspaces import open_workspaces
@@ -65,26 +65,23 @@ class _PrivateLog(RotatingFileHandler):
         )
 
 
-def run_daemon(options: Options, detach: bool) -> None:
-    """The caller holds the lock. With `detach`, standard error is closed once we listen."""
-    control = ControlFile(options.config_file)
-    usual_port = control.current().daemon.port
-    with listen(options, usual_port) as listener:
-        # asyncio sets this only on sockets of its own making. Without it each reply waits 40 ms for an ACK.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        handlers: list[logging.Handler] = [_PrivateLog(log_path(), maxBytes=MAX_LOG_BYTES, backupCount=1)]
-        if not detach:
-            handlers.append(logging.StreamHandler())
-        # The libraries stay at WARNING: below that, uvicorn logs addresses with their tokens.
-        logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s", handlers=handlers)
-        logging.getLogger("harness").setLevel(logging.INFO)
-        try:
-            anyio.run(_serve, options, control, listener, detach)
-        except Exception:
-            if detach:
-                log.exception("The daemon failed")
-            raise
-        log.info("Stopped")
+def run_daemon(options: Options, listener: socket.socket, detach: bool) -> None:
+    """The caller holds the lock. With `detach`, standard error is closed once we serve."""
+    # asyncio sets this only on sockets of its own making. Without it each reply waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    handlers: list[logging.Handler] = [_PrivateLog(log_path(), maxBytes=MAX_LOG_BYTES, backupCount=1)]
+    if not detach:
+        handlers.append(logging.StreamHandler())
+    # The libraries stay at WARNING: below that, uvicorn logs addresses with their tokens.
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s", handlers=handlers)
+    logging.getLogger("harness").setLevel(logging.INFO)
+    try:
+        anyio.run(_serve, options, ControlFile(options.config_file), listener, detach)
+    except Exception:
+        if detach:
+            log.exception("The daemon failed")
+        raise
+    log.info("Stopped")
 
 
 async def _serve(options: Options, control: ControlFile, listener: socket.socket, detach: bool) -> None:

@@ -122,7 +122,9 @@ def run(
     detach: Annotated[bool, typer.Option("--detach", hidden=True)] = False,
 ) -> None:
     """Run the daemon in the foreground."""
+    from harness.config import load_config
     from harness.daemon.announcement import TOKEN_VARIABLE, sole_daemon
+    from harness.daemon.options import listen
     from harness.paths import installed_program, state_folder
 
     options = options_of(approved, config, port, host, remote, token)
@@ -139,11 +141,12 @@ def run(
     os.chdir("/")  # the folder that it was started in may be deleted or unmounted
 
     options = _with_token_of_environment(options)
-    # Before the slow imports, so that a client which looks meanwhile waits for us.
-    with sole_daemon():
+    usual_port = load_config(options.config_file).daemon.port
+    # Before the slow imports, so that a refusal is quick, and a client which looks meanwhile waits for us.
+    with sole_daemon(), listen(options, usual_port) as listener:
         from harness.daemon.service import run_daemon
 
-        run_daemon(options, detach)
+        run_daemon(options, listener, detach)
 
 
 def status(as_json: JsonFlag = False) -> None:
