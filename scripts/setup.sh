@@ -146,8 +146,10 @@ require_namespaces() {
 }
 
 install_node_packages() {
-    local manifest folder
+    local manifest folder bundle=/etc/ssl/certs/ca-certificates.crt
     export PATH=$tools/node/bin:$PATH
+    # Node has a list of authorities of its own, without a company's.
+    [[ ! -e $bundle ]] || export NODE_EXTRA_CA_CERTS=${NODE_EXTRA_CA_CERTS:-$bundle}
     if ! node -e 'process.exit(+(parseInt(process.versions.node) < 22))' 2>/dev/null || ! command -v npm >/dev/null; then
         conda_install node 'nodejs=22'
         hash -r
