@@ -150,10 +150,10 @@ async def _judge(takers: list[Element], text: str, start: Json, account: Account
     contents = parts[0]
     now = contents["text"] if len(parts) == 1 else "".join(each["text"] or "" for each in parts)
     if field.about["kind"] == "editor" and now != (before or "") + text:
-        drawn_in_part = now is None or await field.call("drawsInPart")
-        if drawn_in_part and start["caret"] == "all" and contents["focused"]:
-            now = await editors.whole_text(field)
-        elif drawn_in_part:
+        if start["caret"] == "all" and contents["focused"] and not field.about["rich"]:
+            copied = await editors.whole_text(field)
+            now = now if copied is None else copied
+        elif now is None or await field.call("drawsInPart"):
             # Its keys for selecting all would move the caret, and mean something else to a terminal.
             if not await field.call("showsEnding", text):
                 account.did(f"{account.summary} Its text could not be read back: look at the page.")

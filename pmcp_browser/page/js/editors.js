@@ -31,7 +31,7 @@ api.syncSelection = () => void syncSelection();
 
 // Of a long text, a code editor draws only the part near the viewport, with gaps that stand for the rest.
 api.drawsInPart = (id) => {
-  const isGap = (part) => !part.textContent && !part.firstElementChild && !part.isContentEditable;
+  const isGap = (part) => !part.textContent && !part.firstElementChild;
   return [...elementOf(id).querySelectorAll("div, span")].some((part) => isGap(part) && /height|width/.test(attr(part, "style") ?? ""));
 };
 
