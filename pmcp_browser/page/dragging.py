@@ -11,7 +11,7 @@ from pmcp_browser.chromium.cdp import Json
 from pmcp_browser.page.changes import Account
 from pmcp_browser.page.errors import Stale
 from pmcp_browser.page.geometry import Point
-from pmcp_browser.page.pointer import mouse, press_on, reach_or_reveal
+from pmcp_browser.page.pointer import PLAIN, mouse, press_on, reach_or_reveal
 from pmcp_browser.page.tab import Tab
 from pmcp_browser.page.target import Reached, Target, locate, reach, when_ready
 
@@ -31,7 +31,7 @@ async def drag(tab: Tab, source: Target, destination: Target | None, offset: Poi
             end = None  # it has moved, perhaps out of view
         else:
             await _goal(tab, end or start, offset)
-        await press_on(start, account, anywhere=isinstance(source, tuple))
+        await press_on(start, account, PLAIN, anywhere=isinstance(source, tuple))
         start.element.world.start("endGuard")
         return start, end
 

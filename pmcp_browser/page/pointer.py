@@ -67,25 +67,20 @@ async def reach_or_reveal(tab: Tab, target: Target | Element) -> Reached:
         return await reach(tab, element)
     except Hidden as hidden:
         if select := await element.call("selectAround"):
-            if select["id"] != element.id:
-                around = Element(tab, element.world, select)
-                raise BadInput(
-                    f"{element} is an option of {around}. browser_type on that picks it."
-                ) from None
-        elif hidden.point:
+            around = Element(tab, element.world, select)
+            raise BadInput(f"{element} is an option of {around}. browser_type on that picks it.") from None
+        if hidden.point:
             # Many controls are transparent until the mouse is over them.
             point = await in_viewport(element, {"x": hidden.point[0], "y": hidden.point[1]})
             await mouse(tab, "mouseMoved", point)
         raise
 
 
-async def press_on(
-    reached: Reached, account: Account, press: Press = PLAIN, *, anywhere: bool = False, summary: str = ""
-) -> Point | None:
+async def press_on(reached: Reached, account: Account, press: Press, *, anywhere: bool) -> Point | None:
     """Put the button down on the target, or raise with the button up. The caller ends the guard.
 
     Gives the point at which the target now lies, or None if the press took it from under the mouse.
-    With `anywhere`, whatever lies at the point will do. `summary` is the account's while the press stands.
+    With `anywhere`, whatever lies at the point will do.
     """
     element, point, earlier = reached.element, reached.point, account.summary
     tab, world = element.tab, element.world
@@ -98,7 +93,7 @@ async def press_on(
         if not await world.call("wasHovered"):
             world.start("endGuard")
             raise Covered(f"The mouse does not get through to {element}, so nothing was done. Look again.")
-    account.did(summary or earlier)
+    account.did(f"{earlier} Pressed the mouse on {element}.".strip())
     try:
         await press.down(tab, point)
         seen = await ask_unless_leaving(tab, world, "afterPress") or {"outcome": "hit"}
@@ -111,13 +106,12 @@ async def press_on(
         return None if "slipped" in seen else point
     await press.up(tab, point)
     world.start("endGuard")
-    account.did(earlier)
     if seen["outcome"] == "missed":
+        account.did(earlier)
         raise Covered(
             f"{element} moves away, or is covered, as the mouse comes, so nothing was done. Look again."
         )
     # Not tried again: it may have landed where we cannot see.
-    account.did(f"{earlier} Pressed the mouse at {element}.".strip())
     raise HarnessError("The press was not seen to arrive there. Look at the page before you try again.")
 
 
@@ -127,20 +121,19 @@ async def click(tab: Tab, target: Target | Element, press: Press, account: Accou
     async def attempt() -> Element:
         reached, anywhere = await reach_or_reveal(tab, target), isinstance(target, tuple)
         element = reached.element
-        summary = f"{earlier} {press.verb()} {element}.".strip()
         if reached.embedded and not anywhere:
             reached, anywhere = await reach(tab, reached.point), True
-        now_at = await press_on(reached, account, press, anywhere=anywhere, summary=summary)
+        now_at = await press_on(reached, account, press, anywhere=anywhere)
+        if now_at or press.button != "left":
+            hint = " Its picker is the browser's own, and is not shown: browser_type sets it."
+            account.did(f"{earlier} {press.verb()} {element}.{hint if reached.has_picker else ''}".strip())
+        else:
+            account.did(f"{account.summary} It went or was covered then: it had the press, but no click.")
         point = now_at or reached.point
         events = [press.up(tab, point)]
         for count in range(2, press.count + 1):
             events += [press.down(tab, point, count), press.up(tab, point, count)]
         reached.element.world.start("endGuard")
-        if not now_at and press.button == "left":
-            account.did(
-                f"{earlier} Pressed the mouse on {element}, which went or was covered before the release: "
-                "it had the press, but no click.".strip()
-            )
         await asyncio.gather(*events)
         return element
 

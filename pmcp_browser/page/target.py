@@ -31,6 +31,7 @@ class Reached:
     point: Point
     scrolled: bool = False
     embedded: bool = False
+    has_picker: bool = False
 
 
 async def when_ready[T](attempt: Callable[[], Awaitable[T]]) -> T:
@@ -167,7 +168,7 @@ async def reach(tab: Tab, target: Target | Element, *, enabled: bool = True) -> 
             await anyio.sleep(RETRY_SECONDS)  # a scroll reaches the frames of other processes a moment later
         point = await in_viewport(element, found)
         if not (blocked := await _blocked_around(element, point)):
-            return Reached(element, point, found["scrolled"], found["embedded"])
+            return Reached(element, point, found["scrolled"], found["embedded"], found["hasPicker"])
         causes.append(blocked)
     raise causes[1]  # with the target in the middle of the viewport
 

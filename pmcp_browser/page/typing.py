@@ -40,20 +40,22 @@ async def type_text(field: Element, text: str, account: Account, caret: Caret, *
     if kind == "other" and len(text) > MAX_KEYED_CHARS:
         raise BadInput(f"{field} is no text field, so it takes at most {MAX_KEYED_CHARS} keys in a call.")
     account.aim(world)
-    start = await field.call("focus", caret)
+    start = await field.call("beginKeys", caret)
     if not start:
         raise HarnessError(
             f"{field} does not keep the focus, so nothing was typed: the page moved it to "
             f"{await focused(tab)}. Type there, or click the field first."
         )
-    await field.call("guardKeys")
     try:
+        if start["pickerIsOpen"]:
+            await send_keys(tab.session, [Chord((), "Escape")])
         account.did(_summary(field, text, caret))
         account.expect_change = kind == "other"
         await _send(field, text, start, account)
         keys = await ask_unless_leaving(tab, world, "endKeys")
-    finally:
+    except BaseException:
         world.start("endGuard")
+        raise
     if keys and keys["thief"]:
         raise await _theft(field, Element(tab, world, keys["thief"]), account)
     takers = [replace(field, about={**field.about, "id": each}) for each in keys["fields"]] if keys else []
@@ -151,7 +153,7 @@ async def _judge(takers: list[Element], text: str, start: Json, account: Account
     now = contents["text"] if len(parts) == 1 else "".join(each["text"] or "" for each in parts)
     if field.about["kind"] == "editor" and now != (before or "") + text:
         if start["caret"] == "all" and contents["focused"] and not field.about["rich"]:
-            copied = await editors.whole_text(field)
+            copied = await editors.whole_text(field, text)
             now = now if copied is None else copied
         elif now is None or await field.call("drawsInPart"):
             # Its keys for selecting all would move the caret, and mean something else to a terminal.

@@ -179,8 +179,8 @@ api.choose = (id, indexes, clear) => {
 
 // For an option of a closed select, which has no box to click.
 api.selectAround = (id) => {
-  const select = closest(elementOf(id), (each) => each instanceof HTMLSelectElement);
-  return select && !select.multiple && select.size <= 1 ? describe(select) : null;
+  const select = closest(parentOf(elementOf(id)), isDropDown);
+  return select ? describe(select) : null;
 };
 
 api.fileInput = (id) => {

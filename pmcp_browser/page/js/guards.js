@@ -101,7 +101,13 @@ class KeyGuard {
   }
 }
 
-api.guardKeys = (id) => setGuard(new KeyGuard(elementOf(id)));
+// As `api.focus`, and guards the keys. A colour picker of the browser's own would take them all.
+api.beginKeys = (id, caret) => {
+  const start = api.focus(id, caret);
+  if (!start) return null;
+  setGuard(new KeyGuard(elementOf(id)));
+  return { ...start, pickerIsOpen: Boolean(document.querySelector(":is(input[type=color]:open)")) };
+};
 
 // Before a key: "stolen", "full" or "ready".
 api.keyState = () => (!guard.holds() ? "stolen" : isFull(guard.fields.at(-1)) ? "full" : "ready");

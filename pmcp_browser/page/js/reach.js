@@ -6,6 +6,7 @@ const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
 const EMBEDDING = "iframe, frame, object, embed";
 
 const isPage = (element) => element === document.body || element === document.documentElement;
+const isDropDown = (element) => element instanceof HTMLSelectElement && !element.multiple && element.size <= 1;
 
 // The box that is drawn for a text field which is itself a speck or clear, as in editors and custom selects.
 function surfaceOf(element) {
@@ -129,7 +130,8 @@ api.reach = (id, { enabled, attempt }) => {
     throw first;
   }
   if (enabled && !faces.some((each) => isSeen(each) || isStandIn(each))) throw new Obstacle("hidden", best.point);
-  return { ...best.point, scrolled, embedded: matches(elementAt(best.point.x, best.point.y), EMBEDDING) };
+  const embedded = matches(elementAt(best.point.x, best.point.y), EMBEDDING);
+  return { ...best.point, scrolled, embedded, hasPicker: isDropDown(element) || matches(element, "input[type=color]") };
 };
 
 // For the frame around the target: is its frame element what lies at this point?

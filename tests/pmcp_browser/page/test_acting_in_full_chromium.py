@@ -6,7 +6,7 @@ import pytest
 
 from tests.pmcp_browser.page.test_dragging import test_a_drag_inside_a_frame_of_another_site
 from tests.pmcp_browser.page.test_pointer import (
-    test_a_select_is_not_left_in_the_way,
+    test_a_picker_of_the_browser_is_not_left_in_the_way,
     test_buttons_counts_and_modifiers,
     test_frames_nested_scrolled_and_transformed,
 )

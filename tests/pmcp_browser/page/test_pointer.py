@@ -236,15 +236,21 @@ async def test_a_press_that_is_not_seen_to_arrive_is_not_called_done(web):
     assert "not seen to arrive" in await web.refused("browser_click", selector="button")
 
 
-async def test_a_select_is_not_left_in_the_way(web):
-    await show(web, "<select id=s><option>S<option id=m>M</select><br><button id=b>Go</button>")
+async def test_a_picker_of_the_browser_is_not_left_in_the_way(web):
+    await show(
+        web,
+        "<select id=s><option>S<option id=m>M</select><br><button id=b>Go</button>"
+        "<input type=color><input id=i>",
+    )
     assert "browser_type" in await web.refused("browser_click", selector="#m")
-    await web.do("browser_click", selector="#s")
+    assert "browser_type sets it" in await web.do("browser_click", selector="#s")
     await web.do("browser_type", selector="#s", text="M")
+    await web.do("browser_click", selector="[type=color]")
+    await web.do("browser_type", selector="#i", text="typed")
     await web.do("browser_click", selector="#s")
     await web.do("browser_click", selector="#b")
     assert (await clicks(web))[-1] == "click:b"
-    assert await web.value("s.value") == "M"
+    assert await web.value("[s.value, i.value]") == ["M", "typed"]
 
 
 async def test_hover_opens_a_menu_that_can_then_be_used(web):
