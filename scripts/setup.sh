@@ -170,6 +170,7 @@ set_up() {
                 "  sudo chown -R $(id -un): $folder"
     done
     install_installers
+    echo '*' >"$tools/.ignore" # outside a git checkout, ruff does not read .gitignore
     if [[ $1 == demo ]]; then make_environment --no-dev --inexact; else make_environment --inexact; fi
     install_system_packages "$1"
     [[ $1 == demo ]] || install_node_packages
