@@ -133,6 +133,11 @@ class Apps:
             async with task_group() as tasks:
                 tasks.start_soon(stop_waiting_at_its_end, waiting)
                 await self._windows.wait_for(lambda windows: any(map(is_its_first, windows)))
+                # No window manager, or one that guards the focus, would leave it elsewhere.
+                if (
+                    first := next(filter(is_its_first, await self._windows.listed()), None)
+                ) and not first.focused:
+                    await self._windows.focus(first)
                 return app
         await self.require_running(app)
         raise HarnessError(

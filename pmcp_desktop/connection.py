@@ -81,6 +81,11 @@ class Connection:
                 raise self._lose(f"did not answer within {ANSWER_SECONDS} s")
             except error.ConnectionClosedError:
                 raise self._lose("has gone") from None
+            except error.XError as refusal:
+                raise HarnessError(
+                    f"The X server refused a request ({type(refusal).__name__}), as it does when a window or "
+                    "the screen changes meanwhile. Look, then try again."
+                ) from None
             finally:
                 self._deliver(events)
 

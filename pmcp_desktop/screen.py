@@ -4,7 +4,7 @@ from array import array
 
 import anyio
 from PIL import Image
-from Xlib import X
+from Xlib import X, error
 
 from pmcp_desktop.connection import Connection
 from pmcp_desktop.geometry import Point, Rect, View
@@ -58,7 +58,10 @@ class Screen:
     def _pointer(self, area: Rect) -> tuple[Image.Image, Point] | None:
         if not self._x.display.has_extension("XFIXES"):
             return None
-        cursor = self._x.display.xfixes_get_cursor_image(None)
+        try:
+            cursor = self._x.display.xfixes_get_cursor_image(None)
+        except error.XError:  # the app that set the shape has gone
+            return None
         pixels = array("I", cursor.cursor_image).tobytes()
         shape = Image.frombytes("RGBA", (cursor.width, cursor.height), pixels, "raw", "BGRa")
         return shape, Point(cursor.x - cursor.xhot - area.x, cursor.y - cursor.yhot - area.y)

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from harness.runtime.errors import HarnessError
+from harness.runtime.errors import BadInput, HarnessError
 from harness.runtime.reply import Reply
 from harness.runtime.tool import Arguments, tool
 from pmcp_desktop.apps import approved_entry
@@ -75,8 +75,8 @@ class ChangeWindow(AimedAction):
     action: Literal["focus", "move", "resize", "maximize", "restore", "close", "kill"]
     x: Whole | None = None
     y: Whole | None = None
-    width: Whole | None = Field(default=None, ge=1, le=8192)
-    height: Whole | None = Field(default=None, ge=1, le=8192)
+    width: Whole | None = Field(default=None, ge=1)
+    height: Whole | None = Field(default=None, ge=1)
 
     @model_validator(mode="before")
     @classmethod
@@ -101,6 +101,8 @@ class ChangeWindow(AimedAction):
 
     def wanted_area(self, now: Rect, view: View) -> Rect:
         corner = now[:2] if self.x is None or self.y is None else view.to_screen(Point(self.x, self.y))
+        if (self.width or 0) > view.width or (self.height or 0) > view.height:
+            raise BadInput(f"A window cannot be made larger than the screenshot, {view.width}x{view.height}.")
         width, height = view.size_to_screen(self.width or 0, self.height or 0)
         return Rect(*corner, width or now.width, height or now.height)
 

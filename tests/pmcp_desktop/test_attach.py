@@ -13,7 +13,7 @@ async def test_each_screen_has_its_own_scale_and_the_server_is_left_running(proj
         async with project.serve(*attach_flags(display)) as agent:
             first, second = (await agent.do("computer_displays")).splitlines()
             assert first.endswith("scale factor 2") and second.endswith("scale factor 1")
-            await agent.do("computer_open_app", name="recorder")
+            assert "every other window" in await agent.do("computer_open_app", name="recorder")
             assert (await agent.call("computer_screenshot", display=1)).images[0].size == (800, 600)
             assert "800x600" in await agent.refused("computer_move", x=900, y=10)
             await agent.do("computer_move", x=700, y=550)

@@ -41,8 +41,6 @@ async def test_text_arrives_exactly_on_an_attached_display_with_another_layout(
         on_display(display, "setxkbmap", layout)
         async with project.serve(*attach_flags(display), **EDITORS) as agent:
             await open_editor(agent, project, toolkit)
-            window = int((await agent.do("computer_windows")).split()[1])
-            await agent.do("computer_window", window=window, action="focus")
             if "," in layout:
                 assert input_state(display, "lock-second-layout")["mask"]
             before = keyboard_state(display)
