@@ -131,9 +131,13 @@ async def idling(project, seconds):
         await anyio.sleep(1)
         everyone = [agent.process, *agent.children()]
         before = sum(sum(each.cpu_times()[:2]) for each in everyone)
+        woken = sum(each.num_ctx_switches().voluntary for each in everyone)
         await anyio.sleep(seconds)
+        woken = sum(each.num_ctx_switches().voluntary for each in everyone) - woken
         used = sum(sum(each.cpu_times()[:2]) for each in everyone) - before
-        show(f"Idle for {seconds} s: CPU of all processes", used * 1000, "ms", 20)
+        show(f"Idle for {seconds} s: wake-ups of all main threads", woken, "", 2)
+        # Without a systemd scope, the memory watchdog's thread has to look now and then.
+        show(f"Idle for {seconds} s: CPU, with any memory watchdog", used * 1000, "ms")
         show("Idle: memory of all processes (PSS)", memory(everyone, "Pss"), "MB", 150)
 
 

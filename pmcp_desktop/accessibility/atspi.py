@@ -37,7 +37,8 @@ ON_SCREEN = GLib.Variant("(u)", (0,))
 NOWHERE = -(2**30)
 LABELLED_BY = 2
 # Of AtspiStateType and AtspiRole.
-DEFUNCT, EDITABLE, FOCUSABLE, SHOWING, MANAGES_DESCENDANTS = (1 << bit for bit in (6, 7, 11, 25, 31))
+DEFUNCT, EDITABLE, FOCUSABLE, SELECTABLE, SHOWING = (1 << bit for bit in (6, 7, 11, 22, 25))
+MANAGES_DESCENDANTS = 1 << 31
 COMBO_BOX, PASSWORD_TEXT, TERMINAL = 11, 40, 60
 
 
@@ -111,7 +112,7 @@ def showing(bus: Bus, nodes: list[Node]) -> list[Node]:
     nodes = [node for node in with_states(bus, nodes) if node["states"] & SHOWING]
     bus.fill([(node, "area", method(node["id"], "Component.GetExtents", ON_SCREEN)) for node in nodes])
     for node in nodes:
-        if node.get("area", (0,))[0] < NOWHERE:
+        if node["states"] & SELECTABLE and node.get("area", (0,))[0] < NOWHERE:
             node["states"] &= ~SHOWING
     return [node for node in nodes if node["states"] & SHOWING]
 
