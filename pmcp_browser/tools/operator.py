@@ -68,9 +68,22 @@ async def operator_tabs(session: BrowserSession, args: Awaiting) -> Reply:
             return reply
         with ExitStack() as listening:
             for tab in (tab for browser in browsers.values() for tab in browser.tabs):
-                tab.session.on("Page.navigatedWithinDocument", moved)
-                listening.callback(tab.session.off, "Page.navigatedWithinDocument", moved)
+                _learn_title(tab)
+                for event in ("Page.navigatedWithinDocument", "Page.domContentEventFired"):
+                    tab.session.on(event, moved)
+                    listening.callback(tab.session.off, event, moved)
             await session.signal.next()
+
+
+def _learn_title(tab: Tab) -> None:
+    """Chromium sends no event for a new title."""
+
+    def learn(answer: asyncio.Future[Json]) -> None:
+        if not answer.exception() and (title := answer.result()["targetInfo"]["title"]) != tab.title:
+            tab.title = title
+            tab.around.signal.notify()
+
+    tab.session.connection.root.send("Target.getTargetInfo", targetId=tab.target_id).add_done_callback(learn)
 
 
 def _describe(browser: Browser) -> Json:
@@ -163,6 +176,7 @@ def _tab(session: BrowserSession, profile: str, wanted: str) -> Tab:
 async def operator_frame(session: BrowserSession, args: Frame) -> Reply:
     """A tab's picture and dialog, once they differ from the known frame."""
     tab = _tab(session, args.profile, args.tab)
+    _learn_title(tab)
     with screencast(tab) as cast:
         await tab.signal.until(lambda: cast.picture, timeout=1)  # behind a dialog, none may come
         while _tab(session, args.profile, args.tab) is tab:

@@ -13,6 +13,7 @@ let source = DESKTOP;
 let watching = "null";
 let frame = null;
 let mine = false;
+let seenKeys = new Set();
 
 const viewOf = (each) => ({ workspace: workspace.id, profile: each.profile, tab: each.id });
 const isLive = (each) => (each === DESKTOP ? workspace.desktop : Boolean(each.awake));
@@ -43,6 +44,11 @@ function render() {
   const all = sources();
   const wasMine = mine;
   mine = state.yours.includes(workspace.id);
+  // A pop-up that a person opens is shown at once, as many sign-ins use one.
+  const opened = all.find((each) => each.awake && !seenKeys.has(each.key));
+  if (mine && wasMine && opened) chosen = opened.key;
+  if (wasMine && !mine) chosen = null;
+  seenKeys = new Set(all.map((each) => each.key));
   source = all.find((each) => each.key === chosen) ?? agentsSource(all);
   // Under a person's hands the view must not jump to another tab.
   if (mine && isLive(source)) chosen = source.key;
@@ -130,8 +136,7 @@ on("frame", async (message) => {
 });
 
 on("lost", () => {
-  watching = "null";
-  mine = false;
+  watching = undefined; // whatever is wanted next must be asked for anew
 });
 
 document.addEventListener("visibilitychange", watch);

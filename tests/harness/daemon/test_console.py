@@ -153,6 +153,7 @@ async def test_a_person_takes_over_and_signs_in_while_the_agent_waits(scene):
     await eventually(lambda: "/session" in scene.site.paths(), "the sign-in")
     assert [each.body for each in scene.site.requests if each.method == "POST"] == [b"secret=Zq7%C3%A9%21"]
 
+    await scene.sees("document.querySelector('#tabs [aria-selected=true]').innerText === 'Welcome'")
     await scene.clicks("button", "Hand back")
     await scene.reads("You are watching")
     said = await scene.agent.do("browser_snapshot")

@@ -73,6 +73,13 @@ async def test_tabs_and_logins_outlast_kill_9_and_stay_in_their_workspace(daemon
         refused = [each for each in daemon.get("timeline") if each["kind"] == "connection"]
         assert ("bob", daemon.port) in {(each["workspace"], each["port"]) for each in refused}
 
+        daemon.servers(f"pmcp-browser serve --workspace-folder={folder.with_name('lovelace').resolve()}")[
+            0
+        ].kill()
+        await eventually(lambda: daemon.workspace("lovelace")["state"] == "asleep", "the server's death")
+        said = await ada.do("browser_tabs", profile="work")
+        assert "pmcp-browser was killed" in said and tab_lines(said) == before
+
         await ada.do("browser_close", profile="work")
         assert "news" not in (folder.with_name("lovelace") / "tabs.json").read_text()
 
