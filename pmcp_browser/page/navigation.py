@@ -15,7 +15,7 @@ from pmcp_browser.page.settle import LOAD_SECONDS
 from pmcp_browser.page.tab import Tab
 from pmcp_browser.page.urls import BLANK, addresses_to_try, endpoint, is_openable, scheme_refusal, shown
 
-RESPONSIVE_SECONDS = 1.0
+RESPONSIVE_SECONDS = 3
 START_SECONDS = 10
 _NO_HTTPS = ("connection-refused", "timeout", "unreachable", "ERR_SSL_PROTOCOL_ERROR", "ERR_CONNECTION")
 
@@ -38,8 +38,6 @@ async def navigate(browser: Browser, tab: Tab, typed: str) -> Reply:
 
 
 async def go_back(browser: Browser, tab: Tab) -> Reply:
-    if tab is not await _free_to_leave(browser, tab):
-        raise HarnessError("The frozen page had to be closed, and its history with it. Use browser_navigate.")
     history = await tab.session.send("Page.getNavigationHistory")
     index = history["currentIndex"] - 1
     if index < 0 or (index == 0 and history["entries"][0]["url"] == BLANK):
@@ -47,6 +45,8 @@ async def go_back(browser: Browser, tab: Tab) -> Reply:
     entry = history["entries"][index]
     if not is_openable(entry["url"]):
         raise scheme_refusal(entry["url"])
+    if tab is not (fresh := await _free_to_leave(browser, tab)):
+        return await navigate(browser, fresh, entry["url"])
     async with watch(browser, tab, compare=False) as account:
         account.resume()
         url, latest = tab.url, tab.loading.latest
@@ -97,15 +97,7 @@ async def _free_to_leave(browser: Browser, tab: Tab) -> Tab:
     is_new = tab.url == BLANK and not tab.loading.latest.id
     if not tab.crashed and await tab.answers(START_SECONDS if is_new else RESPONSIVE_SECONDS):
         return tab
-    if not tab.crashed:
-        tab.session.send("Emulation.setScriptExecutionDisabled", value=True)
-        tab.session.send("Runtime.terminateExecution")
-        freed = await tab.answers(2 * RESPONSIVE_SECONDS)
-        if freed:
-            await tab.session.send("Page.navigate", url=BLANK)
-            await tab.session.send("Emulation.setScriptExecutionDisabled", value=False)
-            tab.around.journal.tell("The last page was not responding, so its scripts were stopped.")
-            return tab
+    tab.session.send("Runtime.terminateExecution")  # other tabs may share its process
     tab.around.journal.tell(
         "The last page had crashed or frozen, so the tab starts afresh, without its history."
     )

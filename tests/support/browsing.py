@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 from contextlib import asynccontextmanager
 from itertools import count
@@ -70,10 +71,9 @@ async def shared_browser(tmp_path_factory):
 @pytest.fixture
 async def web(shared_browser):
     """The module's browser, with one new tab and no other."""
-    await shared_browser.do("browser_new_tab")
-    for line in (await shared_browser.do("browser_tabs")).splitlines():
-        if line.startswith("  "):
-            await shared_browser.do("browser_close_tab", tab=line.split()[0])
+    # Closing the last one leaves a new, blank tab.
+    for tab in re.findall(r"^[ *] (\w+) ", await shared_browser.do("browser_open"), re.MULTILINE):
+        await shared_browser.do("browser_close_tab", tab=tab)
     return shared_browser
 
 

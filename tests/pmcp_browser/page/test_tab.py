@@ -16,11 +16,10 @@ async def test_a_frozen_page_is_reported_and_can_be_left(web):
     assert await web.value("new Promise(done => setTimeout(() => done(2)))") == 2
 
 
-async def test_a_page_that_freezes_while_loading_can_be_closed(web):
-    site = web.site({"/": "<h1>Stuck</h1><script>for (;;);</script>", "/next": "Fine"})
-    assert "frozen" in await web.refused("browser_navigate", url=site.url())
-    await web.do("browser_close_tab")
-    assert "Fine" in await web.do("browser_navigate", url=site.url("/next"))
+async def test_a_page_that_freezes_while_loading_can_be_gone_back_from(web):
+    site = await web.show("Fine", stuck="<h1>Stuck</h1><script>for (;;);</script>")
+    assert "frozen" in await web.refused("browser_navigate", url=site.url("/stuck"))
+    assert "Fine" in await web.do("browser_back")
 
 
 async def test_an_endless_expression_is_stopped_and_the_page_lives(web):
