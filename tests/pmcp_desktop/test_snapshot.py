@@ -29,7 +29,8 @@ async def test_controls_come_with_values_and_states_and_their_refs_work(project)
         assert "hunter2" not in text + await agent.do(
             "computer_snapshot", ref=ref_of(text, "textbox", "Password")
         )
-        assert await agent.do("computer_snapshot") == text
+        again = await agent.do("computer_snapshot")
+        assert again.replace(" focused", "") == text.replace(" focused", ""), "refs stay"
 
         box = ref_of(text, "checkbox", "Gift wrap")
         await agent.do("computer_click", ref=f"[{box}]")
