@@ -1,16 +1,18 @@
 """What a tool returns, and how it is kept within the size limit."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from harness.runtime.errors import BadInput
-from harness.runtime.text import notice, without_our_lines
+from harness.runtime.text import notice, printable, without_our_lines
 
 MAX_REPLY_CHARS = 20_000
 MAX_CHANGE_CHARS = 2_000
 MAX_NOTICE_CHARS = 1_200
 # Leaves room for notices, a heading and the footer.
 PAGE_CHARS = 17_800
+_AROUND_A_NAME = re.compile(r'\[\d+\] \w+ "|\\|"')
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ def _pieces(line: str) -> Iterable[str]:
     while True:
         end = start + PAGE_CHARS
         if end < len(line):
-            end = line.rfind(" ", end - 200, end) + 1 or end
+            # Never just before a bracket, which would make the index of `rows[0]` read as a ref.
+            end = line.rfind(" ", end - 200, end) + 1 or end - (line[end] == "[")
         yield without_our_lines(line[start:end]) if start else line[:end]
         if end >= len(line):
             return
@@ -71,12 +74,17 @@ def page_of(pages: Sequence[str], number: int, call: str) -> str:
 
 
 def matching_lines(lines: Sequence[str], wanted: str, context: int = 2) -> list[str]:
-    """The lines that hold `wanted`, in any letter case, each with its neighbours."""
-    folded = wanted.casefold()
+    """The lines that hold `wanted`, in any letter case, each with its neighbours.
+
+    A line also matches as a person reads it: across a link in a sentence, and without our escapes.
+    """
+    folded = " ".join(printable(wanted).casefold().split())
+    bare = _AROUND_A_NAME.sub("", folded)
     kept: list[str] = []
     shown_until = 0
     for index, line in enumerate(lines):
-        if folded in line.casefold():
+        text = " ".join(line.casefold().split())
+        if folded in text or (bare and bare in _AROUND_A_NAME.sub("", text)):
             start = max(index - context, shown_until)
             if kept and start > shown_until:
                 kept.append("…")

@@ -2,14 +2,16 @@
 
 import re
 
-from harness.runtime.text import control_line, one_line, quoted
+from harness.runtime.text import MAX_VALUE_CHARS, control_line, one_line, quoted
 from pmcp_browser.chromium.cdp import Json
 
 
 def render_control(ref: int, control: Json) -> str:
     after = [control["states"]] if "states" in control else []
+    if len(control.get("value", "")) > MAX_VALUE_CHARS:
+        after.append(f"(browser_snapshot ref={ref} has the whole value)")
     if control.get("shows"):
-        after.append(f"shows {quoted(control['shows'], 1000)}")
+        after.append(f"shows {quoted(control['shows'], MAX_VALUE_CHARS)}")
     if control.get("hint"):
         after.append(f"hint {quoted(control['hint'])}")
     if control.get("options"):

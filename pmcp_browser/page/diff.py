@@ -1,5 +1,6 @@
 """What is new, changed or gone between two readings of a page. No I/O."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,6 +9,8 @@ from harness.runtime.text import notice, shorten
 
 MAX_LINE_CHARS = 400
 MAX_GONE_LINES = 5
+MAX_GONE_CHARS = 100
+BEHIND_THE_DIALOG = notice("Behind the dialog:")
 _REF = re.compile(r"(?<![\w\]\\)])\[\d+\]")
 
 
@@ -35,10 +38,28 @@ def within(lines: Sequence[str], room: int) -> list[str]:
 
 
 def _as_new(lines: Sequence[str], room: int) -> list[str]:
-    told = within([f"+ {line.strip()}" for line in lines[:room]], room)
+    marked = [line if line.startswith("! ") else f"+ {line}" for line in map(str.strip, lines[:room])]
+    told = within(marked, room)
     if len(told) < len(lines):
         told.append(notice(f"{len(lines) - len(told):,} more lines are new: browser_snapshot shows them."))
     return told
+
+
+def _as_gone(line: str) -> str:
+    line = line.strip()
+    return f"- {shorten(line[2:].rstrip(':') if line.startswith('! ') else line, MAX_GONE_CHARS)}"
+
+
+def _from_the_change(line: str, others: Sequence[str], limit: int) -> str:
+    """A line that is too long to tell whole, from just before where it departs from its earlier self."""
+    if len(line) <= limit or _REF.match(line.lstrip()):
+        return line
+    same = max((len(os.path.commonprefix([line, other])) for other in others), default=0)
+    return (
+        f"…{line[line.rfind(' ', 0, same - 40) + 1 :]}"
+        if limit - 20 < same and " " in line[: same - 40]
+        else line
+    )
 
 
 def describe_difference(before: Sequence[str], after: Sequence[str], room: int) -> list[str]:
@@ -53,10 +74,13 @@ def describe_difference(before: Sequence[str], after: Sequence[str], room: int) 
             if moved
             else []
         )
+    new, gone = ([line for line in lines if line.strip() != BEHIND_THE_DIALOG] for lines in (new, gone))
     # A control that has only changed is told once, as it is now.
     still_there = {ref for line in new for ref in _REF.findall(line)}
     gone = [line for line in gone if not (refs := _REF.findall(line)) or not still_there.issuperset(refs)]
-    told = [f"- {shorten(line.strip(), 100)}" for line in gone[:MAX_GONE_LINES]]
+    first_new, first_gone = new[:MAX_GONE_LINES], gone[:MAX_GONE_LINES]
+    new[:MAX_GONE_LINES] = [_from_the_change(line, first_gone, MAX_LINE_CHARS) for line in first_new]
+    told = [_as_gone(_from_the_change(line, first_new, MAX_GONE_CHARS)) for line in first_gone]
     if len(gone) > len(told):
         told.append(notice(f"{len(gone) - len(told):,} more lines have gone."))
     room -= sum(map(len, told))

@@ -7,9 +7,10 @@ import anyio
 
 from harness.runtime.errors import HarnessError
 from harness.runtime.tasks import together
-from harness.runtime.text import foreign, notice, quoted
+from harness.runtime.text import foreign, notice, printable, quoted
 from pmcp_browser.chromium.cdp import Json
 from pmcp_browser.page.controls import render_control
+from pmcp_browser.page.diff import BEHIND_THE_DIALOG
 from pmcp_browser.page.errors import Obstacle, Stale
 from pmcp_browser.page.faults import explain_failed_load
 from pmcp_browser.page.frames import Frame
@@ -19,6 +20,7 @@ from pmcp_browser.page.world import World
 
 MAX_CHARS = 8_000_000
 MAX_FRAMES = 300
+MAX_FRAME_INDENT = 12
 PENDING_SECONDS = 4
 _MARK = re.compile("\ufdd0(\\d+)\ufdd1")
 
@@ -40,7 +42,7 @@ class Reading:
 
     def plain_text(self) -> str:
         """What a person reads, without roles and states."""
-        return " ".join(_plain(self._top).split())
+        return " ".join(printable(_plain(self._top)).split())
 
 
 async def read(
@@ -55,8 +57,9 @@ async def read(
         top = await reader.read_main()
         tab.title = top.found["title"]
     lines = _render(tab, top)
-    if not root and form == "snapshot":
-        tab.memory.lines = None if reader.cut and limit < MAX_CHARS else lines
+    # Any reading resets the page's record of having changed, so only a whole snapshot may stand for it.
+    is_whole = not root and form == "snapshot" and not (reader.cut and limit < MAX_CHARS)
+    tab.memory.lines = lines if is_whole else None
     return Reading(lines, reader.cut, top)
 
 
@@ -72,8 +75,7 @@ async def wait_for_answer(tab: Tab) -> None:
     if not await tab.signal.until(lambda: not loading.pending, PENDING_SECONDS):
         raise HarnessError(
             f"The tab is still waiting for an answer from {shown(loading.latest.url)}. Wait with "
-            "browser_wait, "
-            "or go elsewhere with browser_navigate."
+            "browser_wait, or go elsewhere with browser_navigate."
         )
 
 
@@ -100,6 +102,7 @@ class _Reader:
         with self._tab.long_read():
             await world.discover([child.id for child in self._tab.frames.children(frame)])
             part = _Part(world, await world.call(self._form, root, max(self._room, 0)))
+        self._tab.refs.forget(world, part.found["collected"])
         self._room -= len(part.found["text"])
         self.cut |= part.found["cut"]
         inner = [control["frame"] for control in part.found["controls"] if "frame" in control]
@@ -131,17 +134,20 @@ def _render(tab: Tab, part: _Part) -> list[str]:
             return text
         inner = part.inner[about["frame"]]
         lines = [notice(inner)] if isinstance(inner, str) else _render(tab, inner)
-        return "\n".join([text, *(f"  {line}" for line in lines)] if text else lines)
+        if not text:
+            return "\n".join(lines)
+        indent = " " * (mark.start() - mark.string.rfind("\n", 0, mark.start()) + 1)
+        return "\n".join([text, *(indent[:MAX_FRAME_INDENT] + line for line in lines)])
 
     def lines_of(text: str) -> list[str]:
         return _MARK.sub(control, foreign(text)).split("\n") if text else []
 
     lines = []
-    for modal in part.found["modal"]:
+    for modal in part.found["modals"]:
         name = f" {quoted(modal['name'])}" if modal["name"] else ""
         lines += [notice(f"An open modal dialog{name}:"), *lines_of(modal["text"])]
     if lines and part.found["text"]:
-        lines.append(notice("Behind the dialog:"))
+        lines.append(BEHIND_THE_DIALOG)
     return lines + lines_of(part.found["text"])
 
 
@@ -150,7 +156,7 @@ def _plain(part: _Part) -> str:
         about = part.found["controls"][int(mark[1])]
         if isinstance(inner := part.inner.get(about.get("frame")), _Part):
             return _plain(inner)
-        return " ".join(about[key] for key in ("name", "value", "shows") if about.get(key))
+        return " ".join(filter(None, (about.get("shows") or about.get("name"), about.get("value"))))
 
-    texts = [*(modal["text"] for modal in part.found["modal"]), part.found["text"]]
+    texts = [*(modal["text"] for modal in part.found["modals"]), part.found["text"]]
     return _MARK.sub(control, "\n".join(texts))

@@ -1,6 +1,6 @@
 """Refs: the numbers by which an agent names elements."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pmcp_browser.page.errors import Stale
 from pmcp_browser.page.world import World
@@ -34,6 +34,13 @@ class Refs:
                 "Take a new browser_snapshot."
             )
         return found
+
+    def forget(self, world: World, element_ids: Iterable[int]) -> None:
+        """Of elements that the page has let go of."""
+        known = self._by_world.get(world, {})
+        for element_id in element_ids:
+            if element_id in known:
+                del self._elements[known.pop(element_id)]
 
     def _forget_ended_documents(self) -> None:
         for world in [each for each in self._by_world if not each.alive]:

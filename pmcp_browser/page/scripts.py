@@ -4,7 +4,10 @@ import secrets
 from functools import cache
 from pathlib import Path
 
-_LIBRARY = "dom visibility aria lines walk snapshot markdown reach scroll fields guards editors activity"
+_LIBRARY = """
+    dom visibility colours generated aria lines tables walk modals snapshot markdown
+    reach scroll fields guards editors activity
+"""
 # The name of the events by which our world and the page's own talk about timers.
 _CHANNEL = f'const CHANNEL = "t{secrets.token_hex(6)}";'
 

@@ -2,8 +2,9 @@
 
 import asyncio
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import batched
 from typing import Any, Self
 
 from harness.runtime.errors import HarnessError
@@ -12,7 +13,9 @@ from pmcp_browser.chromium.cdp import CdpError, Json, Session
 from pmcp_browser.page.errors import Obstacle, Stale
 from pmcp_browser.page.scripts import library
 
-MAX_NEW_LISTENERS = 5000
+# Each costs a message of its own. A later reading takes in the rest.
+MAX_NEW_LISTENERS = 20_000
+_HANDLES_A_CALL = 2000
 _CLICK_EVENTS = {"click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu"}
 _CLOSED_ROOT = '<template shadowrootmode="closed"'
 _RUN = "function (...values) { return this.run(...values); }"
@@ -73,20 +76,24 @@ class World:
 
     async def adopt(self, backend_ids: Sequence[int]) -> list[Handle]:
         """Nodes that the protocol named, as objects of this world. Those that have gone are left out."""
+        return list((await self._adopt(backend_ids)).values())
+
+    async def _adopt(self, backend_ids: Iterable[int]) -> dict[int, Handle]:
         place = {"executionContextId": self._context, "objectGroup": _HANDLES}
-        handles = []
-        for answer in [
-            self.session.send("DOM.resolveNode", backendNodeId=each, **place) for each in backend_ids
-        ]:
+        asked = {
+            each: self.session.send("DOM.resolveNode", backendNodeId=each, **place) for each in backend_ids
+        }
+        handles = {}
+        for backend_id, answer in asked.items():
             with suppress(CdpError, KeyError):
-                handles.append(Handle((await answer)["object"]["objectId"]))
+                handles[backend_id] = Handle((await answer)["object"]["objectId"])
         return handles
 
     async def discover(self, child_frames: Sequence[str]) -> None:
         """Tell our script what no script can find out: click listeners, closed shadow roots and frames."""
-        send, whole = self.session.send, {"objectId": self.document, "depth": -1, "pierce": True}
+        send = self.session.send
         send("Runtime.releaseObjectGroup", objectGroup=_HANDLES)
-        listeners = send("DOMDebugger.getEventListeners", **whole)
+        listeners = send("DOMDebugger.getEventListeners", objectId=self.document, depth=-1, pierce=True)
         # Far cheaper than the protocol's tree of nodes, which is fetched only if this shows a new root.
         markup = send("DOM.getOuterHTML", objectId=self.document, includeShadowDOM=True)
         known_roots = self.start("countClosedRoots")
@@ -95,26 +102,38 @@ class World:
         }
         known = await self.finish(known_roots)
         with suppress(CdpError):
-            found = {
-                each["backendNodeId"]
-                for each in (await listeners)["listeners"]
-                if each["type"] in _CLICK_EVENTS
-            }
-            new = sorted(found - self._listened_to)[:MAX_NEW_LISTENERS]
-            self._listened_to = (self._listened_to & found).union(new)
-            if new:
-                await self.call("addListenedTo", *await self.adopt(new))
+            await self._learn_listeners((await listeners)["listeners"])
         with suppress(CdpError):
-            present = (await markup)["outerHTML"].count(_CLOSED_ROOT)
-            if present != known + self._unfound_roots:
-                roots = list(_closed_roots((await send("DOM.describeNode", **whole))["node"]))
-                await self.call("addClosedRoots", *await self.adopt(roots))
-                self._unfound_roots = present - await self.call("countClosedRoots")
-        for frame_id, answer in owners.items():
+            await self._learn_closed_roots((await markup)["outerHTML"].count(_CLOSED_ROOT), known)
+        await self._learn_frames(owners)
+
+    async def _learn_listeners(self, listeners: list[Json]) -> None:
+        found = {each["backendNodeId"] for each in listeners if each["type"] in _CLICK_EVENTS}
+        for name, changed in (
+            ("addListenedTo", found - self._listened_to),
+            ("dropListenedTo", self._listened_to - found),
+        ):
+            for batch in batched(sorted(changed)[:MAX_NEW_LISTENERS], _HANDLES_A_CALL):
+                await self.call(name, *await self.adopt(batch))
+                self._listened_to.symmetric_difference_update(batch)
+
+    async def _learn_closed_roots(self, present: int, known: int) -> None:
+        if present == known + self._unfound_roots:
+            return
+        tree = await self.session.send("DOM.describeNode", objectId=self.document, depth=-1, pierce=True)
+        for batch in batched(_closed_roots(tree["node"]), _HANDLES_A_CALL):
+            await self.call("addClosedRoots", *await self.adopt(batch))
+        self._unfound_roots = present - await self.call("countClosedRoots")
+
+    async def _learn_frames(self, asked: dict[str, asyncio.Future[Json]]) -> None:
+        frames = {}
+        for frame_id, answer in asked.items():
             with suppress(CdpError):
-                backend_id = (await answer)["backendNodeId"]
-                for owner in await self.adopt([backend_id]):
-                    self.owners[frame_id] = (await self.call("addFrame", frame_id, owner), backend_id)
+                frames[(await answer)["backendNodeId"]] = frame_id
+        if owners := await self._adopt(frames):
+            ids = await self.call("addFrames", [frames[each] for each in owners], *owners.values())
+            for our_id, backend_id in zip(ids, owners, strict=True):
+                self.owners[frames[backend_id]] = (our_id, backend_id)
 
     def _send(self, function: str, name: str, values: Sequence[object]) -> asyncio.Future[Json]:
         arguments = [{"objectId" if isinstance(each, Handle) else "value": each} for each in (name, *values)]

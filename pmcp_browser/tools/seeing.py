@@ -62,7 +62,7 @@ async def browser_snapshot(session: BrowserSession, args: Snapshot) -> Reply:
     """The visible page as text. Controls read `[N] role "name"`, and N is the ref that other tools take.
     Lines that start with ! are ours; all else is the page's own words."""
     call = "browser_snapshot" + (f" ref={args.ref}" if args.ref is not None else "")
-    call += f" find={quoted(args.find, 100)}" if args.find else ""
+    call += f" find={quoted(args.find, 500)}" if args.find else ""
     async with looking(session, args) as tab:
         if not _goes_on(tab, call, args.page):
             element = await locate(tab, args.ref) if args.ref is not None else None
@@ -70,6 +70,7 @@ async def browser_snapshot(session: BrowserSession, args: Snapshot) -> Reply:
             lines = matching_lines(reading.lines, args.find) if args.find else reading.lines
             nothing = f"No line holds {quoted(args.find)}." if args.find else "Nothing is visible here."
             _remember(tab, call, reading, lines or [notice(nothing)])
+            return await _page(tab, args.page, is_new=True)
         return await _page(tab, args.page)
 
 
@@ -88,6 +89,7 @@ async def browser_read(session: BrowserSession, args: Read) -> Reply:
             else:
                 reading = await read(tab, form="markdown")
                 _remember(tab, call, reading, reading.lines or [notice("The page has no visible text.")])
+                return await _page(tab, args.page, is_new=True)
         return await _page(tab, args.page)
 
 
@@ -103,13 +105,14 @@ async def browser_screenshot(session: BrowserSession, args: Screenshot) -> Reply
 @tool(read_only=True)
 async def browser_wait(session: BrowserSession, args: Wait) -> Reply:
     """Wait until text or a CSS selector is visible, or with `gone` until it is not."""
-    # Not alone: what is awaited may be the effect of a call that comes meanwhile.
     if args.ms is not None:
         await anyio.sleep(args.ms / 1000)
-    if not (args.text or args.selector):
+    text = (args.text or "").strip()
+    if not (text or args.selector):
         return Reply(f"Waited {args.ms:g} ms.")
+    # Not alone: what is awaited may be the effect of a call that comes meanwhile.
     async with looking(session, args, alone=False) as tab:
-        return Reply(await wait_for(tab, args.text, args.selector, args.gone, args.timeout))
+        return Reply(await wait_for(tab, text, args.selector, args.gone, args.timeout))
 
 
 def _goes_on(tab: Tab, call: str, page: int) -> bool:
@@ -128,13 +131,17 @@ def _remember(tab: Tab, call: str, reading: Reading, lines: list[str]) -> None:
     tab.memory.paged = Paged(call, foreign(tab.heading()), split_pages(lines))
 
 
-async def _page(tab: Tab, number: int) -> Reply:
+async def _page(tab: Tab, number: int, *, is_new: bool = False) -> Reply:
     paged = tab.memory.paged
     if not paged:
         raise HarnessError("The page changed to another while it was read. Call again.")
     lines = [paged.heading, page_of(paged.pages, number, paged.call)]
     world = tab.frames.main.current_world
-    if number > 1 and paged.is_of_page and world and await world.call("changedSinceRead"):
+    if number > 1 and is_new:
+        lines.insert(
+            1, notice("The page was read anew, so earlier pages may end at other lines than before.")
+        )
+    elif number > 1 and paged.is_of_page and world and await world.call("changedSinceRead"):
         lines.insert(
             1, notice("The page has changed since page 1, which this continues. Page 1 reads it anew.")
         )

@@ -17,6 +17,10 @@ const INPUT_ROLES = new Map([
 const SET_DIRECTLY = words("date time datetime-local month week color range");
 const NEVER_TEXT = words("script style noscript template head title meta link desc defs");
 
+const MAX_OPTIONS = 30;
+const MAX_VALUE = 1000;
+const MAX_HINT = 48;
+
 const squeeze = (text) => text.replace(/\s+/g, " ").trim();
 const isField = (element) =>
   element instanceof HTMLInputElement ||
@@ -64,24 +68,31 @@ function roleOf(element, tag = tagOf(element)) {
   return undefined;
 }
 
-// The text that an element gives to a name. Text for screen readers counts here, as it does for them.
-function textOf(element, skipped) {
+// The text that an element gives to a name. Text for screen readers counts here, as it does for them;
+// text that is merely made clear or tiny counts only where there is no other.
+const textOf = (element, skipped) => nameText(element, skipped, false, 0).trim() || nameText(element, skipped, true, 0);
+
+function nameText(element, skipped, withFaint, depth) {
+  const own = getComputedStyle(element);
+  const speaks = withFaint ? own.webkitTextSecurity === "none" : depth === 0 || !isFaint(own);
   let text = "";
   for (const child of childrenOf(element)) {
-    if (text.length > 400) break;
-    if (typeOf(child) === Node.TEXT_NODE) text += child.data;
+    if (text.length > 400 || depth > 100) break;
+    if (typeOf(child) === Node.TEXT_NODE && speaks) text += child.data.slice(0, 2000);
     if (typeOf(child) !== Node.ELEMENT_NODE || child === skipped) continue;
     const tag = tagOf(child);
     if (tag === "title") text += ` ${child.textContent} `;
     if (NEVER_TEXT.has(tag) || isField(child) || attr(child, "aria-hidden") === "true") continue;
     const style = getComputedStyle(child);
-    if (style.display === "none" || style.visibility !== "visible") continue;
+    if (style.display === "none" || style.visibility !== "visible" || (!withFaint && style.opacity < FAINT)) continue;
     const label = attr(child, "aria-label") || attr(child, "alt");
-    const inner = label || textOf(child, skipped);
+    const inner = label || nameText(child, skipped, withFaint, depth + 1);
     text += label || tag === "br" || style.display !== "inline" ? ` ${inner} ` : inner;
   }
-  return text;
+  return generatedText(element, "::before") + text + generatedText(element, "::after");
 }
+
+const isFaint = (style) => !isLegible(style) || colourOf(style.webkitTextFillColor).alpha < FAINT;
 
 function statedName(element) {
   const labelledBy = attr(element, "aria-labelledby")?.split(/\s+/) ?? [];
@@ -90,7 +101,9 @@ function statedName(element) {
   return name || squeeze(attr(element, "aria-label") ?? "");
 }
 
-const labelsOf = (element) => (element.labels instanceof NodeList ? [...element.labels] : []);
+// An element's own `labels` searches the whole document each time.
+const labelsIn = oncePerCall((root) => Map.groupBy(root.querySelectorAll("label"), (label) => label.control));
+const labelsOf = (element) => labelsIn(rootOf(element)).get(element) ?? [];
 
 function nameOf(element, role) {
   let name = statedName(element) || squeeze(labelsOf(element).map((label) => textOf(label, element)).join(" "));
@@ -105,15 +118,20 @@ function nameOf(element, role) {
   return name || squeeze(fallbacks.map((each) => attr(element, each)).find(Boolean) ?? "");
 }
 
-// For a control with no name: what its author called it, as an icon's class or a picture's file.
+// For a control with no name: what its author called it, as an icon's class or a picture's file, and the
+// colour of a swatch.
 function hintFor(element) {
   const inner = findIn(element, "img[src], use, [class]");
   const calledBy = (each) => {
     const picture = attr(each, "src") ?? attr(each, "href") ?? getComputedStyle(each).content;
-    const file = picture.includes("data:") ? null : picture.match(/[\w-]+(?=\.\w{3,4}\b[^/]*$)|(?<=#)[\w-]+/)?.[0];
+    const file = picture.includes("data:") ? null : picture.slice(0, 500).match(/[\w-]+(?=\.\w{3,4}\b[^/]*$)|(?<=#)[\w-]+/)?.[0];
     return attr(each, "title") || attr(each, "name") || attr(each, "id") || attr(each, "class") || file;
   };
-  return squeeze([calledBy(element), inner && calledBy(inner)].filter(Boolean).join(" ")).slice(0, 48);
+  const shape = element instanceof SVGGeometryElement && tagOf(element);
+  let hint = squeeze([shape, calledBy(element), inner && calledBy(inner)].filter(Boolean).join(" "));
+  // Long lists of classes repeat their prefixes.
+  if (hint.length > MAX_HINT) hint = [...new Set(hint.split(/[ _-]+/))].join(" ").slice(0, MAX_HINT);
+  return squeeze(`${hint} ${isField(element) || firstChildOf(element) ? "" : swatchColour(element)}`);
 }
 
 const isDisabled = (element) =>
@@ -150,7 +168,7 @@ function statesOf(element, role) {
   if (isPassword(element)) states.add(element.value ? "password filled" : "password");
   const checked = checkedState(element);
   if (checked === "true" || checked === "mixed") states.add(checked === "true" ? "checked" : "mixed");
-  if (element.getAttributeNames().some((name) => name.startsWith("aria-"))) {
+  if (attributesOf(element).some((name) => name.startsWith("aria-"))) {
     for (const [name, known] of ARIA_STATES) states.add(known.get(attr(element, name)));
   }
   if (tagOf(element) === "summary") states.add(element.parentNode.open ? "expanded" : "collapsed");
@@ -203,19 +221,17 @@ function editorText(element) {
 
 function valueOf(element, role) {
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((each) => each.label).join(", ");
-  if (element.type === "file" && isField(element)) return [...element.files].map((each) => each.name).join(", ");
+  if (isField(element) && element.type === "file") return [...element.files].map((each) => each.name).join(", ");
   if (isField(element)) return NAMED_BY_CONTENT.has(role) || isPassword(element) ? "" : element.value;
   return attr(element, "aria-valuetext") ?? attr(element, "aria-valuenow") ?? "";
 }
 
-const MAX_OPTIONS = 30;
-
 // What `page/controls.py` turns into a line.
 function describeControl(element, role, maxOptions = MAX_OPTIONS) {
-  const control = { id: idOf(element), role, name: nameOf(element, role) };
+  const control = { id: idOf(element), role, name: nameOf(element, role).slice(0, MAX_VALUE) };
   const value = valueOf(element, role);
   const states = statesOf(element, role);
-  if (value) control.value = value.slice(0, 1001);
+  if (value) control.value = value.slice(0, MAX_VALUE + 1);
   if (states) control.states = states;
   if (!control.name && !value) control.hint = hintFor(element);
   const options = element instanceof HTMLSelectElement ? element.options : isField(element) && element.list?.options;
@@ -230,8 +246,8 @@ function describeControl(element, role, maxOptions = MAX_OPTIONS) {
 // Any element, for a message: a control by its role and name, another by its tag and text.
 function describe(element) {
   const role = roleOf(element) ?? (listenedTo.has(element) ? "clickable" : undefined);
-  if (role) return { id: idOf(element), role, name: nameOf(element, role).slice(0, 80) };
-  const name = statedName(element) || (isSeen(element) ? squeeze(textOf(element)) : "") || attr(element, "alt");
-  const tag = tagOf(element).replace(/\W/g, "_");
-  return { id: idOf(element), role: tag, name: (name ?? "").slice(0, 80), hint: name ? "" : hintFor(element) };
+  const spoken = role && role !== "clickable" ? nameOf(element, role) : statedName(element) || visibleText(element, 80);
+  const name = (spoken || attr(element, "alt") || attr(element, "title") || "").slice(0, 80);
+  const kind = role ?? tagOf(element).replace(/\W/g, "_").slice(0, 40);
+  return { id: idOf(element), role: kind, name, hint: name ? "" : hintFor(element) };
 }

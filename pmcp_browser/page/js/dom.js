@@ -9,7 +9,15 @@ const firstChildOf = getter(Node, "firstChild");
 const nextSiblingOf = getter(Node, "nextSibling");
 const parentNodeOf = getter(Node, "parentNode");
 const isConnected = getter(Node, "isConnected");
+const ownerOf = getter(Node, "ownerDocument");
+const textContentOf = getter(Node, "textContent");
 const tagOf = getter(Element, "localName");
+const scrollLeftOf = getter(Element, "scrollLeft");
+const scrollTopOf = getter(Element, "scrollTop");
+const scrollHeightOf = getter(Element, "scrollHeight");
+const clientHeightOf = getter(Element, "clientHeight");
+const attributesOf = uncurry(Element.prototype.getAttributeNames);
+const findAllIn = uncurry(Element.prototype.querySelectorAll);
 const openRootOf = getter(Element, "shadowRoot");
 const attr = uncurry(Element.prototype.getAttribute);
 const hasAttributes = uncurry(Element.prototype.hasAttributes);
@@ -19,6 +27,20 @@ const rectOf = uncurry(Element.prototype.getBoundingClientRect);
 const rectsOf = uncurry(Element.prototype.getClientRects);
 const isRendered = uncurry(Element.prototype.checkVisibility);
 const rootOf = uncurry(Node.prototype.getRootNode);
+
+const scrollRoomOf = (element) => scrollHeightOf(element) - clientHeightOf(element);
+
+// The page stands still during one call of ours, so what is costly to find out is kept for that long.
+const keptForThisCall = new Map();
+
+function oncePerCall(find) {
+  return (key) => {
+    if (!keptForThisCall.has(find)) keptForThisCall.set(find, new Map());
+    const kept = keptForThisCall.get(find);
+    if (!kept.has(key)) kept.set(key, find(key));
+    return kept.get(key);
+  };
+}
 
 // What only the browser can know, told to us through the protocol.
 const closedRoots = new WeakMap();
@@ -46,9 +68,14 @@ function parentOf(node) {
   const parent = parentNodeOf(node);
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
-  const slots = shadowOf(parent)?.querySelectorAll("slot") ?? [];
-  return [...slots].find((slot) => slot.assignedNodes().includes(node)) ?? parent;
+  const shadow = shadowOf(parent);
+  return (shadow && slotsIn(shadow).get(node)) ?? parent;
 }
+
+// By what each draws. A node's own `assignedSlot` says nothing of a closed root.
+const slotsIn = oncePerCall(
+  (root) => new Map([...root.querySelectorAll("slot")].flatMap((slot) => slot.assignedNodes().map((node) => [node, slot]))),
+);
 
 function closest(node, test) {
   while (node && !test(node)) node = parentOf(node);
@@ -85,7 +112,9 @@ function selectAll(selector, root = document, found = []) {
 
 const ids = new WeakMap();
 const elements = new Map();
-const collected = new FinalizationRegistry((id) => elements.delete(id));
+// Told to the server with the next reading, so that it can forget their refs.
+const collectedIds = [];
+const collected = new FinalizationRegistry((id) => elements.delete(id) && collectedIds.push(id));
 let lastId = 0;
 
 function idOf(element) {
@@ -107,12 +136,13 @@ class Obstacle {
 
 function elementOf(id) {
   const element = elements.get(id)?.deref();
-  if (!element || !isConnected(element)) throw new Obstacle("stale");
+  if (!element || !isConnected(element) || ownerOf(element) !== document) throw new Obstacle("stale");
   return element;
 }
 
 const api = {
   addListenedTo: (...nodes) => nodes.forEach((node) => listenedTo.add(node)),
+  dropListenedTo: (...nodes) => nodes.forEach((node) => listenedTo.delete(node)),
   addClosedRoots(...roots) {
     for (const root of roots) {
       closedRoots.set(root.host, root);
@@ -123,19 +153,22 @@ const api = {
     for (const root of closedRootList) if (!root.deref()) closedRootList.delete(root);
     return [...closedRootList].filter((root) => root.deref()?.isConnected).length;
   },
-  addFrame(frameId, owner) {
-    frameIds.set(owner, frameId);
-    return idOf(owner);
+  addFrames(frames, ...owners) {
+    owners.forEach((owner, index) => frameIds.set(owner, frames[index]));
+    return owners.map(idOf);
   },
   // Also one that is in no document, such as the input behind a file chooser.
   element: (id) => elements.get(id)?.deref(),
   // As JSON text, which crosses the protocol several times faster than an object does.
   run(name, ...values) {
+    keptForThisCall.clear();
     try {
       return JSON.stringify({ value: api[name](...values) });
     } catch (error) {
       if (error instanceof Obstacle) return JSON.stringify(error);
       throw error;
+    } finally {
+      keptForThisCall.clear();
     }
   },
 };

@@ -2,13 +2,16 @@
 // can make the page's own text safe first, and put the refs in afterwards.
 
 const MARKS = /[\ufdd0\ufdd1]/g;
+const holdsControls = (line) => line.includes("\ufdd0");
 
 class Lines {
   done = [];
   size = 0;
   line = "";
+  last = "";
   indent = "";
   marker = "";
+  heading = "";
   spaced = false;
   // In a table row everything stays on one line.
   inRow = false;
@@ -16,7 +19,7 @@ class Lines {
 
   put(piece) {
     if (!this.line) {
-      this.line = this.indent.slice(0, this.indent.length - this.marker.length) + this.marker + (this.heading ?? "");
+      this.line = this.indent.slice(0, this.indent.length - this.marker.length) + this.marker + this.heading;
       this.marker = "";
     } else if (this.afterControl) {
       this.line += " · ";
@@ -24,12 +27,13 @@ class Lines {
       this.line += " ";
     }
     this.line += piece;
+    this.last = piece.at(-1);
     this.size += piece.length + 1;
     this.spaced = this.afterControl = false;
   }
 
   text(data) {
-    const text = data.replace(/[ \t\r\n\f\u00a0\ufdd0\ufdd1]+/g, " ");
+    const text = data.replace(/[\s\x85\ufdd0\ufdd1]{2,}|[\t-\r\x85\xa0\u2028\u2029\ufdd0\ufdd1]/g, " ");
     const trimmed = text.trim();
     if (text.startsWith(" ")) this.spaced = true;
     if (!trimmed) return;
@@ -38,7 +42,7 @@ class Lines {
   }
 
   preformatted(data) {
-    data.replace(MARKS, "").split("\n").forEach((piece, index) => {
+    data.replace(MARKS, "").split(/\r\n|[\n-\r\x85\u2028\u2029]/).forEach((piece, index) => {
       if (index && !this.line && !this.inRow) this.done.push("");
       if (index) this.endLine();
       if (piece) this.put(piece);
@@ -48,13 +52,22 @@ class Lines {
   // Only a link or a clickable word lets the sentence go on: text after another control could pass for its state.
   control(index, inline) {
     if (!inline && !this.heading) this.endLine();
-    if (!/[("'“‘]$/.test(this.line)) this.spaced = true;
+    if (!/[("'“‘]/.test(this.last)) this.spaced = true;
     this.afterControl = false;
     this.put(`\ufdd0${index}\ufdd1`);
     this.size += 24;
     if (inline) return;
     this.endLine();
     this.afterControl = this.inRow;
+  }
+
+  // Lines that were made apart.
+  putAll(lines, prefix = "") {
+    for (const line of lines) {
+      if (line || prefix.trim()) this.put(this.inRow ? line.trim() : prefix + line);
+      else if (!this.inRow) this.done.push("");
+      this.endLine();
+    }
   }
 
   endLine() {

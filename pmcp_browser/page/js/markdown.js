@@ -1,71 +1,89 @@
 // The main text of a page as Markdown. It shares the snapshot's walk, and so its sense of what can be seen.
 
-const AROUND_THE_TEXT = "nav, [role=navigation], [role=banner], [role=contentinfo], [role=search]";
+const AROUND_THE_TEXT =
+  "nav, [role=navigation], [role=banner], [role=contentinfo], [role=search], " +
+  ":is(header, footer, aside):not(:is(article, main, section, [role=main]) *)";
 const PARAGRAPHS = words("p pre table blockquote ul ol dl figure h1 h2 h3 h4 h5 h6");
-const EMPHASIS = new Map(Object.entries({ strong: "**", b: "**", em: "*", i: "*", code: "`", del: "~~" }));
+const BLOCKS = [...PARAGRAPHS].join();
+const EMPHASIS = new Map(Object.entries({ strong: "**", b: "**", em: "*", i: "*", code: "`", del: "~~", s: "~~" }));
 
 class Markdown extends Walk {
   frames = [];
+  inCode = false;
+  isFirstRow = true;
+
+  // With `trims`, menus, headers and footers are left out.
+  constructor(limit, trims) {
+    super(limit);
+    this.trims = trims;
+  }
 
   seen(box) {
     const { element, tag } = box;
-    if (this.trims && matches(element, AROUND_THE_TEXT)) return;
-    if (this.trims && matches(element, ":is(header, footer, aside):not(:is(article, main, section, [role=main]) *)")) return;
-    const spaced = PARAGRAPHS.has(tag) && !this.out.indent;
+    if (this.trims && box.display !== "inline" && matches(element, AROUND_THE_TEXT)) return;
+    const spaced = PARAGRAPHS.has(tag) && !this.out.indent && !this.inCode;
     if (spaced) this.out.blankLine();
-    if (tag === "table") this.firstRow = true;
+    if (tag === "table") this.isFirstRow = true;
     super.seen(box);
     if (spaced) this.out.blankLine();
   }
 
-  joinCells(cells) {
+  putRow(cells, rest) {
     const row = (parts) => `| ${parts.join(" | ")} |`;
-    const line = row(cells.map((cell) => cell.replaceAll("|", "\\|")));
-    const first = this.firstRow;
-    this.firstRow = false;
-    return first ? `${line}\n${row(cells.map(() => "---"))}` : line;
+    const all = rest ? [rest, ...cells] : cells;
+    this.out.putAll(this.isFirstRow ? [row(all), row(all.map(() => "---"))] : [row(all)]);
+    this.isFirstRow = false;
   }
 
   content(box) {
-    const { element, tag } = box;
+    const { element, tag, style, view } = box;
     if (frameIds.has(element)) {
-      if (!box.view.outside && box.style.visibility === "visible") {
-        this.out.control(this.frames.push({ frame: frameIds.get(element) }) - 1);
-      }
-    } else if (tag === "pre" || tag === "blockquote") {
-      this.quote(box);
+      if (showsBox(element, style, view)) this.out.control(this.frames.push({ frame: frameIds.get(element) }) - 1);
     } else if (tag === "img") {
-      if (element.alt && showsText(element, box.style, box.view)) this.out.text(` (image: ${element.alt.slice(0, 300)}) `);
+      this.picture(box);
     } else if (this.inCode) {
-      this.children(box);
+      super.content(box);
+    } else if (tag === "pre") {
+      this.code(box);
+    } else if (tag === "blockquote") {
+      this.out.putAll(this.block(box), "> ");
     } else if (tag === "a" && /^(https?|mailto):/.test(element.href) && !attr(element, "href").startsWith("#")) {
-      this.wrap(box, "[", `](${element.href.slice(0, 2000).replaceAll("(", "%28").replaceAll(")", "%29")})`);
-    } else if (EMPHASIS.has(tag)) {
+      this.link(box);
+    } else if (EMPHASIS.has(tag) && !findIn(element, `${BLOCKS}, div, br`)) {
       this.wrap(box, EMPHASIS.get(tag), EMPHASIS.get(tag));
-    } else if (!OPAQUE.has(tag)) {
-      this.children(box);
+    } else {
+      super.content(box);
     }
   }
 
-  quote(box) {
-    const outer = this.inCode;
-    this.inCode ||= box.tag === "pre";
+  block(box) {
     const lines = this.aside(() => this.children(box));
-    this.inCode = outer;
     while (lines.at(-1) === "") lines.pop();
-    const fence = lines.some((line) => line.includes("```")) ? "~~~~" : "```";
-    for (const line of box.tag === "pre" ? [fence, ...lines, fence] : lines.map((each) => `> ${each}`)) {
-      this.out.put(line || " ");
-      this.out.endLine();
-    }
+    return lines;
+  }
+
+  code(box) {
+    this.inCode = true;
+    const lines = this.block(box);
+    this.inCode = false;
+    const longest = (lines.join("\n").match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+    const fence = "`".repeat(longest + 1);
+    if (lines.length) this.out.putAll([fence, ...lines, fence]);
+  }
+
+  link(box) {
+    const address = box.element.href.slice(0, 2000).replace(/[() ]/g, (each) => `%${each.charCodeAt(0).toString(16)}`);
+    if (!findIn(box.element, BLOCKS)) return this.wrap(box, "[", `](${address})`);
+    const lines = this.block(box);
+    if (lines.length) this.out.putAll([...lines, `<${address}>`]);
   }
 
   wrap(box, before, after) {
-    const text = this.aside(() => this.children(box), true).join(" ");
-    const source = box.element.textContent;
-    if (/^\s/.test(source)) this.out.spaced = true;
+    const text = this.oneLine(() => this.children(box));
+    const source = textContentOf(box.element);
+    if (/\s/.test(source.at(0))) this.out.spaced = true;
     if (text) this.out.put(before + text + after);
-    if (/\s$/.test(source)) this.out.spaced = true;
+    if (/\s/.test(source.at(-1))) this.out.spaced = true;
   }
 }
 
@@ -75,10 +93,10 @@ api.markdown = (_rootId, limit) => {
     return found.length === 1 ? found[0] : null;
   };
   const read = (root, trims) => {
-    const walk = Object.assign(new Markdown(limit), { trims });
-    if (root) walk.element(root, viewAround(root));
-    const text = walk.out.finish().join("\n").trim();
-    return { title: document.title.slice(0, 300), text, controls: walk.frames, modal: [], cut: walk.cut };
+    const walk = new Markdown(limit, trims);
+    const lines = walk.linesOf(root);
+    while (lines.at(-1) === "") lines.pop();
+    return readingOf(walk, lines, walk.frames);
   };
   const main = read(only("main, [role=main]") ?? only("article") ?? document.documentElement, true);
   return main.text ? main : read(document.documentElement, false);

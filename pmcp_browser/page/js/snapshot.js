@@ -1,34 +1,74 @@
 // The page as lines, with its controls.
 
 const MAX_NAME = 160;
-const OPAQUE = words("input textarea select iframe frame object embed canvas video img progress meter");
-const MODAL = ":modal, [aria-modal=true], [role=alertdialog]";
+const MAX_NAME_BESIDE_CONTENT = 60;
+const PLAYERS = words("canvas video audio");
+const GAUGES = words("progress meter progressbar");
 const letters = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-const holdsControls = (lines) => lines.some((line) => line.includes("\ufdd0"));
+const addState = (control, state) => (control.states = `${control.states ?? ""} ${state}`.trim());
 
 // A field that is drawn by other elements, and itself only takes the input.
 function isStandIn(element) {
-  if (!isField(element) || !isRendered(element, { visibilityProperty: true })) return false;
-  const { right, bottom } = rectOf(element);
+  const editsText = Boolean(element.editContext) && !(element instanceof HTMLFormElement);
+  if (!(isField(element) || editsText) || !isRendered(element, { visibilityProperty: true })) return false;
+  if (editsText) return true;
+  const { right, bottom, width } = rectOf(element);
   if (element.type === "textarea" || attr(element, "role") === "combobox") {
     return element.tabIndex >= 0 && ((right > -200 && bottom + scrollY > 0) || element === focusedElement());
   }
-  return /^(checkbox|radio|file|range|select-one)$/.test(element.type) && rectOf(element).width > 4 && right > 0;
+  return /^(checkbox|radio|file|range|select-one)$/.test(element.type) && width > 4 && right > 0;
+}
+
+// A field that its page keeps from both the keyboard and screen readers.
+const isDecoy = (element) => isField(element) && attr(element, "aria-hidden") === "true" && element.tabIndex < 0;
+
+// A list with one listener for all its items: each of those is what a person clicks.
+function delegatesTo(element) {
+  if (element instanceof HTMLTableElement) return [...element.rows].filter((row) => findIn(row, "td"));
+  const items = childrenOf(element).filter((child) => typeOf(child) === Node.ELEMENT_NODE);
+  if (items.length < 2 || items.some((item) => tagOf(item) !== tagOf(items[0]))) return [];
+  const isList = /^(ul|ol|tbody|menu)$/.test(tagOf(element));
+  return isList || items.every((item) => attr(item, "class") && !findIn(item, "*")) ? items : [];
 }
 
 class Snapshot extends Walk {
   controls = [];
-  modal = [];
+  modals = [];
+  // The dialogs that have been read out of their turn.
+  lifted = new Set();
+  delegated = new Set();
   pointing = false;
+  // The role of the control that is being looked into.
+  inControl = null;
+  inModal = false;
+
+  // `root` is the one element that was asked for, which is given in full.
+  constructor(limit, root) {
+    super(limit);
+    this.root = root;
+  }
 
   add(control, inline = false) {
     this.out.control(this.controls.push(control) - 1, inline);
   }
 
+  modal(element) {
+    const outer = [this.row, this.muted, this.inControl];
+    [this.row, this.muted, this.inControl] = [null, false, null];
+    this.inModal = true;
+    const lines = this.linesOf(element);
+    [this.row, this.muted, this.inControl] = outer;
+    this.inModal = false;
+    this.lifted.add(element);
+    if (lines.length) this.modals.push({ name: statedName(element), text: lines.join("\n") });
+  }
+
   unseen({ element, around }) {
-    // Code editors keep their input in a textarea, inside a box of no size.
-    const field = isField(element) ? element : rectOf(element).width <= 4 && findIn(element, ":scope > textarea");
-    if (!field || around.outside || !isStandIn(field) || labelsOf(field).some(isSeen)) return;
+    if (around.area !== NOWHERE) this.standIn(element);
+  }
+
+  standIn(field) {
+    if (!isStandIn(field) || isDecoy(field) || labelsOf(field).some(isSeen)) return;
     const control = describeControl(field, roleOf(field));
     if (field.type === "textarea") delete control.value;
     this.add(control);
@@ -36,170 +76,203 @@ class Snapshot extends Walk {
 
   seen(box) {
     const { element, tag } = box;
-    if ((tag === "dialog" || attr(element, "role") !== null) && !this.inModal && matches(element, MODAL)) {
-      this.inModal = true;
-      const lines = this.aside(() => super.seen(box));
-      this.inModal = false;
-      if (lines.length) this.modal.unshift({ name: statedName(element), text: lines.join("\n") });
-    } else {
-      super.seen(box);
-    }
+    if (this.lifted.size && this.lifted.has(element)) return;
+    const mayBeModal = !this.inModal && !this.root && (tag === "dialog" || attr(element, "aria-modal") !== null);
+    if (mayBeModal && matches(element, MODAL)) this.modal(element);
+    else super.seen(box);
   }
 
   content(box) {
     const { element, tag, style, view } = box;
-    if (tag === "form") return this.children(box);
+    if (tag === "form") return this.plain(box);
     if (tag === "label" && element.control) return this.label(box, element.control);
     const role = roleOf(element, tag);
     const outer = this.pointing;
     // The cursor is inherited, so only the element at which it starts counts.
     this.pointing = style.cursor === "pointer";
     const pointed = this.pointing && !outer;
-    const shown = (role || pointed || OPAQUE.has(tag) || listenedTo.has(element)) && !view.outside && style.visibility === "visible";
-    if (role && shown) {
-      this.control(box, role);
-    } else if (shown && frameIds.has(element)) {
-      const name = nameOf(element, "iframe");
-      const { width, height } = rectOf(element);
-      if (width > 1 && height > 1) this.add({ id: idOf(element), role: "iframe", name, frame: frameIds.get(element) });
-    } else if (this.isClickable(box, pointed, shown)) {
-      this.clickable(box, pointed);
-    } else if (OPAQUE.has(tag)) {
-      if (shown) this.picture(box);
-    } else {
-      if (view.scrolls && box.display !== "contents") this.scroller(element);
-      this.children(box);
-    }
+    const isFrame = frameIds.has(element);
+    const isClickable = !role && this.isClickable(box, pointed);
+    if (!(role || isFrame || isClickable)) this.plain(box);
+    else if (!showsBox(element, style, view)) this.outOfSight(box);
+    else if (role) this.control(box, role);
+    else if (isFrame) this.frame(element);
+    else this.clickable(box, pointed);
     this.pointing = outer;
   }
 
-  isClickable({ element, tag, view, style }, pointed, shown) {
-    if (tag === "html" || tag === "body" || this.muted) return false;
-    if (this.delegated?.has(element) || attr(element, "draggable") === "true") {
-      return !view.outside && style.visibility === "visible";
-    }
-    return shown && (listenedTo.has(element) || (pointed && !this.inControl));
+  // Code editors keep their input in a textarea of no size, or in a box of none.
+  outOfSight(box) {
+    const { element, tag } = box;
+    if (element.editContext && box.around.area !== NOWHERE) return this.standIn(element);
+    if (!isField(element)) return super.content(box);
+    const holder = parentOf(element);
+    const isInSight = box.around.area !== NOWHERE || (tag === "textarea" && rectOf(holder).width <= 4 && box.around.own !== NOWHERE);
+    if (isInSight && (tag === "textarea" || overlaps(rectOf(element), box.view.own))) this.standIn(element);
   }
 
-  scroller(element) {
-    const hidden = element.scrollHeight - element.clientHeight;
-    const states = `scrolled ${Math.round((100 * Math.abs(element.scrollTop)) / hidden)}%`;
-    this.add({ id: idOf(element), role: "region", name: statedName(element), states });
+  plain(box) {
+    const { element, tag, role, style, view } = box;
+    if (PLAYERS.has(tag)) {
+      if (showsBox(element, style, view)) this.add({ id: idOf(element), role: tag, name: statedName(element) });
+      return;
+    }
+    if (GAUGES.has(tag) || GAUGES.has(role)) this.gauge(box);
+    if ((tag === "img" || tag === "svg" || role === "img") && !this.inControl && !this.muted) this.picture(box);
+    if (view.scrolls && style.visibility === "visible") {
+      const states = `scrolled ${Math.round((100 * Math.abs(scrollTopOf(element))) / scrollRoomOf(element))}%`;
+      this.add({ id: idOf(element), role: "region", name: statedName(element), states });
+    }
+    // Line numbers beside code, say, which would otherwise take a line each.
+    const isDecoration = attr(element, "aria-hidden") === "true" && box.display !== "inline" && !/\p{L}/u.test(textContentOf(element));
+    if (isDecoration && !this.row) this.out.putAll([this.oneLine(() => super.content(box))].filter(Boolean));
+    else super.content(box);
   }
 
-  picture({ element, tag }) {
-    const name = statedName(element) || squeeze(attr(element, "alt") ?? "");
-    if (tag === "progress" || tag === "meter") {
-      this.out.text(` (${tag} ${element.value} of ${element.max}) `);
-    } else if (tag === "canvas" || tag === "video") {
-      this.add({ id: idOf(element), role: tag, name });
-    } else if (name && !this.inControl && !this.muted) {
-      this.out.text(` (image: ${name.slice(0, 300)}) `);
-    }
+  gauge({ element, tag, style, view }) {
+    const isNative = GAUGES.has(tag);
+    const value = parseFloat(isNative && attr(element, "value") !== null ? element.value : attr(element, "aria-valuenow"));
+    const most = isNative ? element.max : parseFloat(attr(element, "aria-valuemax")) || 100;
+    const amount = Number.isNaN(value) ? "" : ` ${value} of ${most}`;
+    if (showsBox(element, style, view)) this.out.text(` (${tag === "meter" ? tag : "progress"}${amount}) `);
+  }
+
+  frame(element) {
+    const { width, height } = rectOf(element);
+    const control = { id: idOf(element), role: "iframe", name: nameOf(element, "iframe"), frame: frameIds.get(element) };
+    if (width > 1 && height > 1) this.add(control);
   }
 
   // A label's text is its field's name, so it is not said twice. It stands for a field that is not drawn.
   label(box, field) {
     const role = roleOf(field);
-    const drawn = role && isSeen(field);
-    const standsIn = role && !drawn && (isStandIn(field) || /^(checkbox|radio|file)$/.test(field.type));
-    if (standsIn && showsText(box.element, box.style, box.view)) this.add(describeControl(field, role));
+    const drawn = isSeen(field);
+    const standsIn = !drawn && (isStandIn(field) || /^(checkbox|radio|file)$/.test(field.type));
+    if (role && standsIn && showsBox(box.element, box.style, box.view)) this.add(describeControl(field, role));
     const outer = [this.muted, this.pointing];
-    const name = (drawn || standsIn) && nameOf(field, role);
-    const text = squeeze(textOf(box.element, field));
-    this.muted = Boolean(name) && name.length <= MAX_NAME && name.includes(text);
+    const name = role && (drawn || standsIn) && field !== this.root && nameOf(field, role);
+    const said = letters(name || "").includes(letters(textContentOf(box.element).replace(textContentOf(field), "")));
+    this.muted = Boolean(name) && name.length <= MAX_NAME && said;
     this.pointing = true;
     this.children(box);
     [this.muted, this.pointing] = outer;
   }
 
-  inside(box) {
-    const outer = [this.inControl, this.muted, this.cells];
-    [this.inControl, this.muted, this.cells] = [true, false, null];
-    const lines = OPAQUE.has(box.tag) ? [] : this.aside(() => this.children(box));
-    [this.inControl, this.muted, this.cells] = outer;
+  inside(box, role) {
+    if (OPAQUE.has(box.tag)) return [];
+    const outer = [this.inControl, this.muted, this.row];
+    [this.inControl, this.muted, this.row] = [role, false, null];
+    const lines = this.aside(() => this.children(box));
+    [this.inControl, this.muted, this.row] = outer;
     return lines;
   }
 
   control(box, role) {
     const { element } = box;
+    if (isDecoy(element) && /^text/.test(role)) return;
     const whole = element === this.root;
     const control = describeControl(element, role, whole ? Infinity : MAX_OPTIONS);
-    let lines = this.inside(box);
-    if (whole && isField(element) && control.value?.length > 1000) {
+    if (box.view.scrolls) addState(control, "scrolls");
+    if (whole && isField(element) && control.value?.length > MAX_VALUE) {
       delete control.value;
-      lines = element.value.replace(MARKS, "").split("\n");
+      this.add(control);
+      this.cut ||= element.value.length > this.limit;
+      return this.out.preformatted(element.value.slice(0, this.limit));
     }
-    if (box.view.scrolls && !isField(element)) control.states = `${control.states ?? ""} scrolls`.trim();
+    let lines = this.inside(box, role);
+    // A tab that holds nothing but a link of its own name, say, is one thing to a person.
+    const only = this.onlyControlIn(lines);
+    if (only?.name === control.name && /^(link|clickable)$/.test(only.role) && !only.shows) lines = [];
     this.withContent(box, control, lines);
+  }
+
+  onlyControlIn(lines) {
+    return lines.length === 1 ? this.controls[lines[0].match(/^\ufdd0(\d+)\ufdd1$/)?.[1]] : undefined;
+  }
+
+  isClickable({ element, tag }, pointed) {
+    if (tag === "html" || tag === "body" || this.muted) return false;
+    const isTold = listenedTo.has(element) || this.delegated.has(element) || attr(element, "draggable") === "true";
+    return isTold || (pointed && (this.inControl === "clickable" || !NAMED_BY_CONTENT.has(this.inControl)));
   }
 
   clickable(box, pointed) {
     const { element } = box;
-    const items = pointed ? [] : delegatesTo(element);
-    this.delegated ??= new WeakSet();
-    for (const item of items) this.delegated.add(item);
-    const { width, height } = rectOf(element);
-    const isBackdrop = !pointed && width * height > 0.5 * innerWidth * innerHeight && !OPAQUE.has(box.tag);
-    const isGroup = !pointed && (items.length || findIn(element, "a[href], button, input, select, textarea"));
     const draggable = attr(element, "draggable") === "true";
-    if ((isBackdrop || isGroup) && !draggable) {
-      if (box.view.scrolls) this.scroller(element);
-      return this.children(box);
-    }
+    if (!pointed && !draggable && this.listensForOthers(box)) return this.plain(box);
     const control = describeControl(element, "clickable");
-    if (draggable) control.states = `${control.states ?? ""} draggable`.trim();
-    if (box.tag === "tr" && this.cells) {
+    if (draggable) addState(control, "draggable");
+    if (box.view.scrolls) addState(control, "scrolls");
+    if (this.row) {
       // The cells follow, so the row needs no name of its own.
       this.add({ ...control, name: "", hint: "" }, true);
       return this.children(box);
     }
-    const lines = this.inside(box);
-    if (!statedName(element) && lines.length && !holdsControls(lines)) control.name = squeeze(lines.join(" "));
-    if (lines.length || (width && height)) this.withContent(box, control, lines);
+    const lines = this.inside(box, "clickable");
+    const only = this.onlyControlIn(lines);
+    if (only && !draggable && letters(only.name) === letters(control.name)) return this.add(only, box.display === "inline");
+    const holdsOnlyControls = lines.length > 1 && lines.every((line) => /^[-\s]*(\ufdd0\d+\ufdd1\s*)+$/.test(line));
+    if (holdsOnlyControls && !pointed && !draggable && !(element instanceof SVGElement)) return this.out.putAll(lines);
+    // It has no accessible name, so it goes by what it shows: all of that, or else the first line.
+    if (!statedName(element) && lines.length) {
+      const isPlain = !lines.some(holdsControls) && lines.join(" ").length <= MAX_NAME;
+      const isTitle = !holdsControls(lines[0]) && lines[0].length <= MAX_NAME_BESIDE_CONTENT;
+      control.name = squeeze(withoutHeadingMarks(lines.splice(0, isPlain ? Infinity : Number(isTitle))).join(" "));
+    } else if (!statedName(element) && !isNamedUnseen(element)) {
+      control.name = squeeze(attr(element, "title") ?? attr(element, "alt") ?? "");
+    }
+    if (!control.name && !lines.length) control.hint ??= hintFor(element);
+    this.withContent(box, control, lines);
+  }
+
+  // A listener on a list, a toolbar or the whole page is there for what is inside.
+  listensForOthers({ element, tag }) {
+    const items = delegatesTo(element);
+    for (const item of items) this.delegated.add(item);
+    const { width, height } = rectOf(element);
+    const isBackdrop = width * height > 0.5 * innerWidth * innerHeight && !OPAQUE.has(tag);
+    const isRow = this.row && !this.delegated.has(element);
+    return items.length > 0 || isBackdrop || (!isRow && findIn(element, "a[href], button, input, select, textarea"));
   }
 
   // Short content is the control's name or value. Longer content follows it as lines of its own.
   withContent(box, control, lines) {
-    const nested = holdsControls(lines);
-    const text = nested ? "" : squeeze(lines.join(" ").replace(/(^|\s)#{1,6} /g, "$1"));
     const byContent = NAMED_BY_CONTENT.has(control.role);
-    const fits = !nested && text.length <= (byContent ? MAX_NAME : 1000);
-    if (fits && text && !byContent && !control.value) {
-      control.value = isEditor(box.element) && !lines.join("").includes("#") ? editorText(box.element).slice(0, 1001) : lines.join("\n");
-      if (letters(control.value) !== letters(text)) control.value = lines.join("\n");
-    } else if (fits && text && !control.name) {
-      control.name = text;
-    } else if (fits && !letters(control.name + (control.value ?? "")).includes(letters(text))) {
-      control.shows = text;
-    }
+    const text = squeeze(withoutHeadingMarks(lines).join(" "));
+    const fits = !holdsControls(text) && text.length <= (byContent ? MAX_NAME : MAX_VALUE);
+    if (fits && text) this.absorb(box.element, control, lines, text);
     if (text) delete control.hint;
-    if (!fits && control.name.length > 60) control.name = `${control.name.slice(0, 59)}…`;
+    if (!fits && control.name.length > MAX_NAME_BESIDE_CONTENT) control.name = `${control.name.slice(0, MAX_NAME_BESIDE_CONTENT - 1)}…`;
     const isWord = control.role === "link" || (control.role === "clickable" && box.display === "inline");
     this.add(control, fits && isWord);
-    if (fits) return;
-    for (const line of lines) {
-      if (line) this.out.put(this.out.inRow ? line : `  ${line}`);
-      this.out.endLine();
+    if (!fits) this.out.putAll(lines, "  ");
+  }
+
+  absorb(element, control, lines, text) {
+    if (!NAMED_BY_CONTENT.has(control.role) && !control.value) {
+      // An editor's own lines are exact, unless they hold what cannot be seen.
+      const typed = isEditor(element) ? editorText(element) : "";
+      control.value = typed && letters(typed) === letters(text) ? typed.slice(0, MAX_VALUE) : lines.join("\n");
+    } else if (!control.name) {
+      control.name = text;
+    } else if (control.name !== text && !letters(control.name + (control.value ?? "")).includes(letters(text))) {
+      control.shows = text;
     }
   }
 }
 
-// A list with one listener for all its items: each of those is what a person clicks.
-function delegatesTo(element) {
-  const items = childrenOf(element).filter((child) => typeOf(child) === Node.ELEMENT_NODE);
-  if (tagOf(element) === "table") return [...element.rows].filter((row) => findIn(row, "td"));
-  if (items.length < 2 || items.some((item) => tagOf(item) !== tagOf(items[0]))) return [];
-  const isList = /^(ul|ol|tbody|menu)$/.test(tagOf(element));
-  return isList || items.every((item) => attr(item, "class") && !findIn(item, "*")) ? items : [];
+// An icon may have its name in a picture or in text for screen readers, but not in text that is made faint.
+const isNamedUnseen = (element) => !isFaint(getComputedStyle(element)) && Boolean(nameText(element, null, false, 0).trim());
+
+// What `page/reading.py` takes from either kind of walk.
+function readingOf(walk, lines, controls, modals = []) {
+  markRead();
+  const title = document.title.slice(0, 300);
+  return { title, text: lines.join("\n"), controls, modals, cut: walk.cut, collected: collectedIds.splice(0) };
 }
 
 api.snapshot = (rootId, limit) => {
-  markRead();
-  const walk = new Snapshot(limit);
-  const root = rootId ? (walk.root = elementOf(rootId)) : document.documentElement;
-  const around = root && viewAround(root);
-  if (around) walk.element(root, around);
-  const { controls, modal, cut } = walk;
-  return { title: document.title.slice(0, 300), text: walk.out.finish().join("\n"), controls, modal, cut };
+  const walk = new Snapshot(limit, rootId && elementOf(rootId));
+  if (!walk.root) for (const modal of openModals()) walk.modal(modal);
+  return readingOf(walk, walk.linesOf(walk.root ?? document.documentElement), walk.controls, walk.modals);
 };

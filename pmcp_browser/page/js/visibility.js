@@ -1,109 +1,142 @@
-// Whether a person could see something. A "view" is what an element's ancestors leave of it.
+// Whether a person could see something. A "view" is what an element's ancestors leave of it: the `area` that
+// scrolling can bring into sight, the same for boxes that are `positioned`, and the `backdrop` behind it.
 
-const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
-const TRANSPARENT = "rgba(0, 0, 0, 0)";
+const NOWHERE = { left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity };
 const CLIPPING = new Set(["hidden", "clip"]);
 const SCROLLING = new Set(["auto", "scroll"]);
-
-// No scrolling reaches what lies before the start of a page or of a scrolling box.
-function scrollableArea(rect, scrollLeft, scrollTop, style) {
-  const backwards = style.direction === "rtl" || style.writingMode === "vertical-rl";
-  const reversed = style.flexDirection.endsWith("reverse");
-  const left = backwards || reversed ? -Infinity : rect.left - scrollLeft;
-  return { ...EVERYWHERE, left, top: reversed ? -Infinity : rect.top - scrollTop };
-}
-
-function pageView() {
-  const style = getComputedStyle(document.body ?? document.documentElement);
-  const area = scrollableArea({ left: 0, top: 0 }, scrollX, scrollY, style);
-  const plain = window === top && getComputedStyle(document.documentElement).colorScheme === "normal";
-  return { area, positionedArea: area, backdrop: plain ? "rgb(255, 255, 255)" : null };
-}
+const TOP_LAYER = ":modal, :popover-open";
+const FAINT = 0.05;
+const SMALLEST_FONT = 3;
+const measuringRange = new Range();
 
 const overlaps = (rect, area) =>
-  rect.right > area.left && rect.left < area.right && rect.bottom > area.top && rect.top < area.bottom;
+  rect.right >= area.left + 1 && rect.left <= area.right - 1 && rect.bottom >= area.top + 1 && rect.top <= area.bottom - 1;
 
-function isCutAway(style) {
-  const [top, right, bottom, left] = style.clip.match(/-?[\d.]+/g)?.map(Number) ?? [];
+// No scrolling reaches what lies before the start of a page or of a scrolling box.
+function scrollableArea(left, top, style) {
+  const backwards = style.direction === "rtl" || style.writingMode === "vertical-rl";
+  const reversed = style.flexDirection.endsWith("reverse");
+  return { left: backwards || reversed ? -Infinity : left, top: reversed ? -Infinity : top, right: Infinity, bottom: Infinity };
+}
+
+// The element whose overflow is the viewport's: the body lends its own, unless the root has one.
+const viewportElement = oncePerCall(() => {
+  const root = document.documentElement;
+  return getComputedStyle(root).overflow === "visible" ? (document.body ?? root) : root;
+});
+
+function pageView() {
+  const area = scrollableArea(-scrollX, -scrollY, getComputedStyle(document.body ?? document.documentElement));
+  const { overflowX, overflowY } = getComputedStyle(viewportElement());
+  // A page that is locked both ways is most often held still by a dialog, and is all still there.
+  if (CLIPPING.has(overflowX) && !CLIPPING.has(overflowY)) area.right = innerWidth;
+  return { area, positioned: area, backdrop: pageBackdrop() };
+}
+
+function isCutAway(clip) {
+  const [top, right, bottom, left] = clip.slice("rect(".length).split(",").map(parseFloat);
   return bottom - top <= 1 || right - left <= 1;
 }
 
-// The view that `element` gives its content, or null if nothing in it can be seen.
-// `outside` marks a box that lies out of sight, whose content may still be placed in sight.
-function viewInside(element, style, display, view) {
-  if (display === "contents") return view;
-  if (style.opacity < 0.02) return null;
-  const position = style.position;
-  const fixed = position === "fixed";
-  const lifted = fixed || position === "absolute";
-  if (lifted && isCutAway(style)) return null;
-  const clipPath = style.clipPath;
-  if (clipPath !== "none" && /^(inset\((50|100)%|circle\(0)/.test(clipPath)) return null;
-
-  const rect = rectOf(element);
-  let area = lifted ? view.positionedArea : view.area;
-  if (fixed) area = element.offsetParent ? view.positionedArea : { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
-  const isPage = element === document.body || element === document.documentElement;
-  const outside = !isPage && !overlaps(rect, area);
-  const overflow = isPage || display === "inline" ? "visible" : style.overflow;
-  let scrolls = false;
-  if (overflow !== "visible") {
-    const [across, down = across] = overflow.split(" ");
-    if (outside || (across !== "visible" && rect.width <= 1) || (down !== "visible" && rect.height <= 1)) {
-      return null;
-    }
-    const reach = scrollableArea(rect, element.scrollLeft, element.scrollTop, style);
-    const limits = (mode, start, end) => {
-      if (!CLIPPING.has(mode)) return SCROLLING.has(mode) ? [reach[start], reach[end]] : [area[start], area[end]];
-      return [Math.max(rect[start], area[start]), Math.min(rect[end], area[end])];
-    };
-    const [left, right] = limits(across, "left", "right");
-    const [top, bottom] = limits(down, "top", "bottom");
-    area = { left, top, right, bottom };
-    scrolls = SCROLLING.has(down) && element.scrollHeight > element.clientHeight + 4;
+function isClippedAway(element, path) {
+  const [, shape, given = ""] = path.match(/^(\w+)\(([^()]*?)(?: (?:round|at) .*)?\)/) ?? [];
+  const lengths = given.match(/-?[\d.]+(%|px)/g) ?? [];
+  if (shape === "circle" || shape === "ellipse") return lengths.some((each) => parseFloat(each) === 0);
+  const { width, height } = rectOf(element);
+  const pixels = (length, whole) => parseFloat(length) * (length?.endsWith("%") ? whole / 100 : 1);
+  if (shape === "inset") {
+    const [top, right = top, bottom = top, left = right] = lengths;
+    return pixels(top, height) + pixels(bottom, height) >= height || pixels(left, width) + pixels(right, width) >= width;
   }
-  if (rect.width === 0 && rect.height === 0 && /^matrix\(0, 0/.test(style.transform)) return null;
-
-  // Where boxes may lie over one another, what is behind the text is not known.
-  let backdrop = position !== "static" || display.endsWith("grid") ? null : view.backdrop;
-  const colour = style.backgroundColor;
-  if (colour !== TRANSPARENT) backdrop = colour;
-  const anchors = position !== "static" || (area !== view.area && style.transform !== "none");
-  return { area, positionedArea: anchors ? area : view.positionedArea, backdrop, outside, scrolls };
+  const isFlat = (axis) => new Set(lengths.filter((_, index) => index % 2 === axis).map(parseFloat)).size === 1;
+  return shape === "polygon" && (isFlat(0) || isFlat(1));
 }
 
-// Whether an element's own text can be made out.
-function showsText(element, style, view) {
-  if (view.outside || style.visibility !== "visible" || parseFloat(style.fontSize) < 2) return false;
-  if (parseFloat(style.textIndent) < -500) return false;
-  const colour = style.color;
-  const clear = colour.startsWith("rgba") && colour.endsWith(", 0)");
-  if ((!clear && colour !== view.backdrop) || element instanceof SVGElement) return true;
-  if (style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0) return true;
-  return Boolean(
-    closest(element, (each) => {
-      const behind = getComputedStyle(each);
-      return clear ? behind.backgroundClip === "text" : behind.backgroundImage !== "none";
-    }),
-  );
+// Whether the element takes all that is in it out of sight, wherever that is placed.
+function isErased(element, style, position) {
+  if (style.opacity < FAINT) return true;
+  if ((position === "absolute" || position === "fixed") && isCutAway(style.clip)) return true;
+  const { clipPath, filter } = style;
+  return (clipPath !== "none" && isClippedAway(element, clipPath)) || (filter !== "none" && filter.includes("opacity(0)"));
+}
+
+// What is left of `area` inside a box that clips or scrolls.
+function areaInside(element, style, overflow, area) {
+  const rect = rectOf(element);
+  const [across, down = across] = overflow.split(" ");
+  const isSlit = (across !== "visible" && rect.width <= 1) || (down !== "visible" && rect.height <= 1);
+  if (isSlit || !overlaps(rect, area)) return NOWHERE;
+  const reach = scrollableArea(rect.left - scrollLeftOf(element), rect.top - scrollTopOf(element), style);
+  const limits = (mode, start, end) => {
+    if (CLIPPING.has(mode)) return [Math.max(rect[start], area[start]), Math.min(rect[end], area[end])];
+    return SCROLLING.has(mode) ? [reach[start], reach[end]] : [area[start], area[end]];
+  };
+  const [left, right] = limits(across, "left", "right");
+  const [top, bottom] = limits(down, "top", "bottom");
+  return { left, top, right, bottom };
+}
+
+// The view that `element` gives its content, or null if nothing in it can be seen. `own` is the area for
+// the element's own box. A box that is out of sight is still looked into, as its content may be placed in sight.
+function viewInside(element, style, display, view) {
+  if (display === "contents") return { ...view, own: view.area, scrolls: false };
+  const position = style.position;
+  if (isErased(element, style, position)) return null;
+  let own = position === "absolute" ? view.positioned : view.area;
+  if (position === "fixed") {
+    own = element.offsetParent ? view.positioned : { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+  }
+  let area = own;
+  let scrolls = false;
+  const overflow = display === "inline" ? "visible" : style.overflow;
+  if (overflow !== "visible" && element !== viewportElement()) {
+    area = areaInside(element, style, overflow, own);
+    scrolls = area !== NOWHERE && SCROLLING.has(style.overflowY) && scrollRoomOf(element) > 4;
+  }
+  const anchors = position !== "static" || (area !== view.positioned && style.transform !== "none");
+  const backdrop = backdropInside(element, style, view.backdrop);
+  return { own, area, positioned: anchors ? area : view.positioned, backdrop, scrolls };
+}
+
+function showsBox(element, style, view) {
+  if (style.visibility !== "visible" || view.area === NOWHERE) return false;
+  if (style.display === "contents") return true;
+  const rect = rectOf(element);
+  if (rect.width >= 1 && rect.height >= 1) return overlaps(rect, view.own);
+  // A box of no size still shows what spills from it.
+  measuringRange.selectNodeContents(element);
+  return [...measuringRange.getClientRects()].some((each) => each.width >= 1 && each.height >= 1 && overlaps(each, view.area));
+}
+
+// Whether text in this style could be made out at all.
+const isLegible = (style) =>
+  style.visibility === "visible" && parseFloat(style.fontSize) >= SMALLEST_FONT && style.webkitTextSecurity === "none";
+
+// Whether the layout puts a text node in sight, and in a colour that shows there.
+function showsText(node, element, style, view) {
+  if (view.area === NOWHERE) return false;
+  measuringRange.selectNodeContents(node);
+  const rect = measuringRange.getBoundingClientRect();
+  if (rect.height < 2 || rect.width < 0.5 || !overlaps(rect, view.area)) return false;
+  return standsOut(element, style, view.backdrop, rect);
 }
 
 // The view that an element's ancestors give it, or null.
 function viewAround(element) {
-  if (matches(element, ":modal, :popover-open")) return pageView();
-  const parent = parentOf(element);
-  return parent ? viewOf(parent) : pageView();
+  const ancestors = [];
+  for (let each = element; !matches(each, TOP_LAYER) && (each = parentOf(each)); ) ancestors.push(each);
+  return ancestors.reduceRight((view, each) => view && viewThrough(each, view), pageView());
 }
 
-function viewOf(element) {
-  const around = viewAround(element);
+function viewThrough(element, around) {
   const style = getComputedStyle(element);
-  return around && style.display !== "none" ? viewInside(element, style, style.display, around) : null;
+  return style.display === "none" ? null : viewInside(element, style, style.display, around);
 }
 
 function isSeen(element) {
-  const view = viewOf(element);
-  if (!view || view.outside) return false;
-  if (getComputedStyle(element).display === "contents") return true;
-  return isRendered(element, { visibilityProperty: true });
+  const style = getComputedStyle(element);
+  if (style.display !== "contents" && !isRendered(element)) return false;
+  const around = viewAround(element);
+  const view = around && viewThrough(element, around);
+  return Boolean(view) && showsBox(element, style, view);
 }

@@ -1,15 +1,32 @@
 // One pass over what is drawn, in page order. `Walk` knows text and structure; its kinds add the rest.
+// A "box" is an element with what is known of it: { element, tag, style, display, view, around }.
 
 const CELLS = words("cell gridcell columnheader rowheader");
-const NOT_A_DATA_ROW = "table, h1, h2, h3, h4, pre, ul, ol, form, iframe";
-const NO_CONTENT = words("script style noscript template head title desc defs symbol metadata datalist audio");
+const NO_CONTENT = words("script style noscript template head title desc defs symbol metadata datalist");
+const OPAQUE = words("input textarea select iframe frame embed canvas video audio img progress meter");
+const INLINE = /^(inline|contents|ruby|math)/;
+// Scripts can nest elements deeper than our stack goes. Past this, order is kept and structure is not.
+const MAX_DEPTH = 300;
 
 class Walk {
   out = new Lines();
   cut = false;
+  // While set, text is left out, as it has been said in a control's name.
+  muted = false;
+  row = null;
+  depth = 0;
+  postponed = null;
+  itemNumbers = new Map();
+  tables = new Map();
 
   constructor(limit) {
     this.limit = limit;
+  }
+
+  // The lines of one element, wherever it is.
+  linesOf(element) {
+    const around = element && viewAround(element);
+    return around ? this.aside(() => this.element(element, around)) : [];
   }
 
   element(element, around) {
@@ -20,74 +37,67 @@ class Walk {
     if (display === "none") return;
     if (tag === "br") return this.out.endLine();
     // The top layer is drawn whatever its ancestors clip.
-    const onTop = (tag === "dialog" || attr(element, "popover") !== null) && matches(element, ":modal, :popover-open");
+    const onTop = (tag === "dialog" || attr(element, "popover") !== null) && matches(element, TOP_LAYER);
     const view = viewInside(element, style, display, onTop ? pageView() : around);
     const box = { element, tag, style, display, view, around };
     if (!view) return this.unseen(box);
-    const block = !display.startsWith("inline") && display !== "contents" && display !== "ruby";
-    if (block || tag === "text") this.out.endLine();
-    else if (display !== "inline") this.out.spaced = true;
+    if (display === "inline" && tag !== "text") return this.seen(box);
+    const isBlock = tag === "text" || !(INLINE.test(display) || (display === "block math" && tag !== "math"));
+    const apart = () => (isBlock ? this.out.endLine() : (this.out.spaced ||= display !== "contents"));
+    apart();
     this.seen(box);
-    if (block) this.out.endLine();
-    else if (display !== "inline") this.out.spaced = true;
+    apart();
   }
 
   unseen() {}
 
   seen(box) {
     const { element, tag, display } = box;
-    const role = attr(element, "role");
-    if (/^h[1-6]$/.test(tag) || role === "heading") {
-      const level = Math.min(6, Math.max(1, parseInt(attr(element, "aria-level") ?? tag[1]) || 2));
-      const outer = this.out.heading;
-      this.out.heading = `${"#".repeat(level)} `;
-      this.content(box);
-      this.out.heading = outer;
-    } else if (tag === "tr" || role === "row" || display === "table-row") {
-      this.row(box);
-    } else if (tag === "td" || tag === "th" || CELLS.has(role) || display === "table-cell") {
-      this.cell(box);
-    } else if ((tag === "li" && !role) || role === "listitem") {
-      this.item(box);
-    } else {
-      this.content(box);
-    }
+    const role = (box.role = attr(element, "role"));
+    if (role === "heading" || /^h[1-6]$/.test(tag)) this.heading(box);
+    else if (tag === "tr" || role === "row" || display === "table-row") this.tableRow(box);
+    else if (tag === "td" || tag === "th" || CELLS.has(role) || display === "table-cell") this.cell(box);
+    else if ((tag === "li" && !role) || role === "listitem") this.item(box);
+    else this.content(box);
   }
 
-  row(box) {
-    if (this.out.inRow || findIn(box.element, NOT_A_DATA_ROW)) return this.content(box);
-    const outer = this.cells;
-    this.cells = [];
-    const rest = this.aside(() => this.content(box), true).join(" ");
-    const cells = rest ? [rest, ...this.cells] : this.cells;
-    this.cells = outer;
-    if (cells.some(Boolean)) this.out.put(this.joinCells(cells, box));
+  heading(box) {
+    const level = parseInt(attr(box.element, "aria-level") ?? box.tag[1]) || 2;
+    const outer = this.out.heading;
+    this.out.heading = `${"#".repeat(Math.min(6, Math.max(1, level)))} `;
+    this.content(box);
+    this.out.heading = outer;
   }
 
-  joinCells(cells) {
-    return cells.join(" | ");
+  tableRow(box) {
+    if (this.out.inRow) return this.content(box);
+    const parent = parentNodeOf(box.element);
+    if (!this.tables.has(parent)) this.tables.set(parent, new Table(parent));
+    const table = this.tables.get(parent);
+    if (table.isLayout(box.element)) return this.content(box);
+    const row = (this.row = table.nextRow());
+    const rest = this.oneLine(() => this.content(box));
+    this.row = null;
+    if (rest || row.cells.some(Boolean)) this.putRow(row.cells, rest, box);
+  }
+
+  // `rest` is what the row holds beside its cells.
+  putRow(cells, rest) {
+    this.out.put(`${rest} ${cells.join(" | ")}`.trim());
   }
 
   cell(box) {
-    const cells = this.cells;
-    if (!cells) return this.content(box);
-    this.cells = null;
-    cells.push(this.aside(() => this.content(box), true).join(" "));
-    this.cells = cells;
+    const row = this.row;
+    if (!row) return this.content(box);
+    this.row = null;
+    row.add(box.element, this.oneLine(() => this.content(box)));
+    this.row = row;
   }
 
   item(box) {
     const out = this.out;
     if (out.inRow || box.display.startsWith("inline")) return this.content(box);
-    const list = parentNodeOf(box.element);
-    let marker = "- ";
-    if (list instanceof HTMLOListElement) {
-      this.numbers ??= new Map();
-      const next = this.numbers.has(list) ? this.numbers.get(list) + (list.reversed ? -1 : 1) : null;
-      const first = list.reversed && !list.hasAttribute("start") ? list.childElementCount : list.start;
-      this.numbers.set(list, box.element.value || (next ?? first));
-      marker = `${this.numbers.get(list)}. `;
-    }
+    const marker = this.markerOf(box.element);
     const { indent, marker: unused } = out;
     out.indent += " ".repeat(marker.length);
     out.marker = unused + marker;
@@ -97,49 +107,89 @@ class Walk {
     out.marker &&= unused;
   }
 
+  markerOf(item) {
+    const list = parentNodeOf(item);
+    if (!(list instanceof HTMLOListElement)) return "- ";
+    const last = this.itemNumbers.get(list);
+    let number = last + (list.reversed ? -1 : 1);
+    if (last === undefined) number = list.reversed && !list.hasAttribute("start") ? list.childElementCount : list.start;
+    if (item instanceof HTMLLIElement && item.hasAttribute("value")) number = item.value;
+    this.itemNumbers.set(list, number);
+    return `${number}. `;
+  }
+
   // The lines that `write` makes, apart from the main flow.
   aside(write, inRow = false) {
     const main = this.out;
-    this.out = Object.assign(new Lines(), { inRow, size: main.size });
+    const side = (this.out = new Lines());
+    side.inRow = inRow;
+    side.size = main.size;
     write();
-    const side = this.out;
     this.out = main;
     return side.finish();
   }
 
+  oneLine(write) {
+    return this.aside(write, true)[0] ?? "";
+  }
+
   content(box) {
-    this.children(box);
+    if (!OPAQUE.has(box.tag)) this.children(box);
   }
 
-  children(box, silent = false) {
-    const { element, tag, style, view } = box;
-    if (tag === "details" && !element.open) {
-      const summary = findIn(element, ":scope > summary");
-      return summary && this.element(summary, view);
-    }
-    const nodes = childrenOf(element);
-    if (!nodes.length || (box.display !== "inline" && style.contentVisibility === "hidden")) return;
-    let legible;
-    let collapse;
+  children(box) {
+    const { element, tag, style, display } = box;
+    if (display !== "inline" && style.contentVisibility === "hidden") return;
+    const isFolded = tag === "details" && !element.open;
+    const nodes = isFolded ? [findIn(element, ":scope > summary")].filter(Boolean) : childrenOf(element);
+    if (this.depth >= MAX_DEPTH) return this.withoutRecursion(box, nodes);
+    this.depth++;
+    this.generated(box, "::before");
     for (const node of nodes) {
-      if (this.out.size > this.limit) return void (this.cut = true);
-      const type = typeOf(node);
-      if (type === Node.ELEMENT_NODE) {
-        this.element(node, view);
-      } else if (type === Node.TEXT_NODE && !silent && !this.muted) {
-        const data = node.data;
-        collapse ??= style.whiteSpaceCollapse;
-        if (collapse === "collapse" && !data.trim()) {
-          this.out.spaced = true;
-        } else if ((legible ??= showsText(element, style, view))) {
-          this.text(data.length > this.limit ? ((this.cut = true), data.slice(0, this.limit)) : data, collapse);
-        }
-      }
+      this.cut ||= this.out.size > this.limit;
+      if (this.cut) break;
+      this.node(node, box);
     }
+    this.generated(box, "::after");
+    this.depth--;
   }
 
-  text(data, collapse) {
-    if (collapse === "collapse") this.out.text(data);
-    else this.out.preformatted(data);
+  withoutRecursion(box, nodes) {
+    const isOutermost = !this.postponed;
+    this.postponed ??= [];
+    for (const node of [...nodes].reverse()) this.postponed.push([node, box]);
+    if (!isOutermost) return;
+    while (this.postponed.length && !(this.cut ||= this.out.size > this.limit)) this.node(...this.postponed.pop());
+    this.postponed = null;
+  }
+
+  node(node, box) {
+    const type = typeOf(node);
+    if (type === Node.ELEMENT_NODE) return this.element(node, box.view);
+    if ((type !== Node.TEXT_NODE && type !== Node.CDATA_SECTION_NODE) || this.muted) return;
+    const { element, style, view } = box;
+    const data = node.data;
+    const isBlank = !data.trim();
+    box.collapse ??= style.whiteSpaceCollapse;
+    if (isBlank && (box.collapse === "collapse" || view.area === NOWHERE)) return void (this.out.spaced = true);
+    if (!(box.legible ??= isLegible(style)) || !(isBlank || showsText(node, element, style, view))) return;
+    this.cut ||= data.length > this.limit;
+    if (box.collapse === "collapse") this.out.text(data.slice(0, this.limit));
+    else this.out.preformatted(data.slice(0, this.limit));
+  }
+
+  generated({ element, style, view }, which) {
+    const text = !this.muted && generatedText(element, which);
+    if (text && showsBox(element, style, view)) this.out.text(text);
+  }
+
+  picture({ element, style, view }) {
+    const title = element instanceof SVGElement && findIn(element, ":scope > title")?.textContent;
+    const name = statedName(element) || squeeze(attr(element, "alt") || title || "");
+    const { width, height } = rectOf(element);
+    if (name && width > 1 && height > 1 && showsBox(element, style, view)) this.out.text(` (image: ${name.slice(0, 300)}) `);
   }
 }
+
+const visibleText = (element, limit) => squeeze(withoutHeadingMarks(new Walk(limit).linesOf(element)).join(" "));
+const withoutHeadingMarks = (lines) => lines.map((line) => line.replace(/^#{1,6} /, ""));

@@ -1,0 +1,42 @@
+// Rows and cells, kept in their columns.
+
+const MAX_SPAN = 50;
+const LONGEST_PLAIN_ROW = 2000;
+
+// The rows that share a parent, read one after another.
+class Table {
+  // For each column, how many rows a cell from above still takes.
+  spans = [];
+  // Of the row that is being read.
+  cells = [];
+
+  constructor(parent) {
+    const table = parent instanceof Element && closest(parent, (each) => tagOf(each) === "table");
+    this.hasHeaders = Boolean(table && hasHeaderCells(table));
+  }
+
+  // A row that only places the parts of a page is read as blocks, and not as one line.
+  isLayout(row) {
+    if (findIn(row, "table, pre, iframe, h1, h2")) return true;
+    return !this.hasHeaders && (Boolean(findIn(row, "h3, h4, li + li, p + p")) || textContentOf(row).length > LONGEST_PLAIN_ROW);
+  }
+
+  nextRow() {
+    this.spans = this.spans.map((rows) => rows - 1);
+    this.cells = [];
+    return this;
+  }
+
+  // A place that a wide or tall cell also covers stays empty.
+  add(cell, text) {
+    const { cells, spans } = this;
+    while (spans[cells.length] > 0) cells.push("");
+    const { colSpan = 1, rowSpan = 1 } = hasAttributes(cell) && cell instanceof HTMLTableCellElement ? cell : {};
+    for (let part = 0; part < Math.min(colSpan, MAX_SPAN); part++) {
+      if (rowSpan !== 1) spans[cells.length] = rowSpan || Infinity;
+      cells.push(part ? "" : text.replaceAll("|", "\\|"));
+    }
+  }
+}
+
+const hasHeaderCells = oncePerCall((table) => findIn(table, ":scope > * > tr > th"));
