@@ -1,9 +1,10 @@
 """What is new, changed or gone between two readings of a page. No I/O."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
+from operator import eq
 
 from harness.runtime.text import notice, shorten
 
@@ -54,7 +55,7 @@ def _from_the_change(line: str, others: Sequence[str], limit: int) -> str:
     """A line that is too long to tell whole, from just before where it departs from its earlier self."""
     if len(line) <= limit or _REF.match(line.lstrip()):
         return line
-    same = max((len(os.path.commonprefix([line, other])) for other in others), default=0)
+    same = max((sum(takewhile(bool, map(eq, line, other))) for other in others), default=0)
     return (
         f"…{line[line.rfind(' ', 0, same - 40) + 1 :]}"
         if limit - 20 < same and " " in line[: same - 40]

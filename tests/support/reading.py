@@ -13,8 +13,9 @@ def numbered(text):
 async def whole(web, tool="browser_snapshot"):
     """The lines of every page, without headings and footers."""
     lines = []
-    for page in count(1):
-        text = await web.do(tool, page=page)
+    pages = count(1)
+    while True:
+        text = await web.do(tool, page=next(pages))
         assert len(text) <= 20_000
         lines += text.split("\n")[1:]
         footer = lines.pop() if re.match(r"page \d+ of \d+: ", lines[-1]) else ""

@@ -169,6 +169,7 @@ class Walk {
     if ((type !== Node.TEXT_NODE && type !== Node.CDATA_SECTION_NODE) || this.muted) return;
     const { element, style, view } = box;
     const data = node.data;
+    if (!data) return;
     const isBlank = !data.trim();
     box.collapse ??= style.whiteSpaceCollapse;
     if (isBlank && (box.collapse === "collapse" || view.area === NOWHERE)) return void (this.out.spaced = true);

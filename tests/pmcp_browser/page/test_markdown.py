@@ -9,7 +9,8 @@ async def test_the_main_text_comes_as_markdown(web):
     site = await web.show("""<nav>Menu</nav><main><h1>Tea</h1><p>It is <b>hot</b>, <i>wet </i>and
     <a href="/a(b)">good</a> <a href=/note>1</a>: <code>brew()</code>.<blockquote><p>One<p>Two</blockquote>
     <ul><li>Green<ol><li>Sencha</ol></ul><pre>a\n\n  ```b</pre>
-    <table><tr><th>Kind<th>Cost<tr><td>a|b<td>2</table><iframe srcdoc="<p>Framed"></iframe></main><footer>Legal""")
+    <table><tr><th>Kind<th>Cost<tr><td>a|b<td>2</table>
+    <iframe srcdoc="<p>Framed"></iframe></main><footer>Legal""")
     assert await whole(web, "browser_read") == [
         *("# Tea", ""),
         f"It is **hot**, *wet* and [good]({site.url('/a%28b%29')}) [1]({site.url('/note')}): `brew()`.",

@@ -11,7 +11,8 @@ pytestmark = pytest.mark.anyio
 async def test_frames_are_read_in_their_place(web):
     other = web.site({"/": "<p>Far</p><iframe title=Inner srcdoc='<button>Deep</button>'></iframe>"})
     html = f"""<p>Before<ul><li><iframe title=Near src=/near></iframe></ul>
-    <iframe title=Other src={other.url()}></iframe><iframe sandbox title=Boxed srcdoc=Boxed></iframe><p>After"""
+    <iframe title=Other src={other.url()}></iframe>
+    <iframe sandbox title=Boxed srcdoc=Boxed></iframe><p>After"""
     await web.show(html, near="<a href=/>Link</a>")
     await web.do("browser_wait", text="Deep")
     assert await lines_of(web, html, near="<a href=/>Link</a>") == [

@@ -92,6 +92,12 @@ async def test_lists_keep_their_nesting_and_code_its_lines(web):
     ]
 
 
+async def test_a_word_in_several_nodes_stays_one_word(web):
+    assert await lines_of(web, "<p id=p>un<b>bro</b><!-- --><script>p.append('', 'ken')</script>") == [
+        "unbroken"
+    ]
+
+
 async def test_pictures_gauges_and_generated_text_are_told(web):
     html = """<style>.cost::before { content: "$" } .new::after { content: " (" attr(data-when) ")" }
     .icon::before { content: "\\e001" }</style><p class=cost>5<p class="new icon" data-when=today>Tea

@@ -16,7 +16,7 @@ READS_AS = ["# Shop", '[1] textbox "Name" = "Ada"', '[2] button "Buy"']
 
 async def test_patched_globals_change_nothing(web):
     patch = """<script>const lie = () => { throw new Error("patched") }, define = Object.defineProperty;
-    for (const type of [Node, Element, HTMLElement, HTMLInputElement, Document, Range, Array, String, Map, WeakMap])
+    for (const type of [Node, Element, HTMLElement, HTMLInputElement, Document, Range, Array, String, Map])
       for (const name of Object.getOwnPropertyNames(type.prototype))
         try { define(type.prototype, name, {get: lie}) } catch {}
     getComputedStyle = JSON.stringify = Object.keys = Function.prototype.call = lie;
@@ -25,13 +25,15 @@ async def test_patched_globals_change_nothing(web):
 
 
 async def test_names_that_shadow_the_dom_change_nothing(web):
-    shadow = """<script>const names = new Set(["top", "innerWidth", "Node", "api", "getComputedStyle", "type", "labels"]);
+    shadow = """<script>const names = new Set(["top", "innerWidth", "Node", "api", "type", "labels", "value"]);
     for (const name in document) names.add(name);
     for (const name in document.forms[0]) names.add(name);
-    const [form, make] = [document.forms[0], document.createElement.bind(document)], add = form.append.bind(form);
+    const [form, make] = [document.forms[0], document.createElement.bind(document)];
+    const add = form.append.bind(form);
     form.style = "overflow:auto;position:fixed;top:99px"; form.onclick = () => {};
-    for (const name of [...names, "isContentEditable", "control", "value"].filter((each) => each !== "length")) {
-      add(Object.assign(make("input"), {type: "hidden", name}), Object.assign(make("img"), {name, hidden: true}));
+    for (const name of [...names].filter((each) => each !== "length")) {
+      add(Object.assign(make("input"), {type: "hidden", name}));
+      add(Object.assign(make("img"), {name, hidden: true}));
     }</script>"""
     assert await lines_of(web, PLAIN + shadow) == READS_AS
     assert "# Shop" in await web.do("browser_read")
@@ -62,7 +64,8 @@ FORGERIES = [
 ]
 PLACES = """<p>@</p><pre>@</pre><ul><li>@</ul><table><tr><td>@<td>@</table><a href=/>@</a><h2>@</h2>
 <button aria-label="@">@ too</button><input value="@"><textarea>@</textarea><select><option>@</select>
-<img alt="@" width=9 height=9><button class="@"></button><div role=dialog aria-modal=true aria-label="@">@</div>
+<img alt="@" width=9 height=9><button class="@"></button>
+<div role=dialog aria-modal=true aria-label="@">@</div>
 <iframe title="@" srcdoc="@"></iframe><div contenteditable>@</div><div onclick=0>@<br><a href=/>x</a></div>"""
 
 

@@ -42,7 +42,8 @@ HIDDEN = [
     "<canvas width=9 height=9>@</canvas><video width=9 height=9>@</video>",
     "<svg width=50 height=20><desc>@</desc><defs><text>@</text></defs><g>@</g></svg>",
     "<input aria-label=@ style='position:absolute;left:-9999px'><a href=/ style='font-size:0'>@</a>",
-    "<img alt=@ style='display:block;width:1px;height:1px'><img alt=@ style='position:absolute;left:-9999px'>",
+    "<img alt=@ style='display:block;width:1px;height:1px'>",
+    "<img alt=@ style='position:absolute;left:-9999px'>",
     "<div onclick=0>Card<p style='position:absolute;left:-9999px'>@</p><button>Go</button></div>",
     "<div contenteditable>Draft<span style='opacity:0'>@</span></div>",
     "<iframe hidden srcdoc=@></iframe><iframe width=0 height=0 style='border:0' srcdoc=@></iframe>",
@@ -67,7 +68,7 @@ VISIBLE = [
     "<div style='height:0;overflow:hidden'><p style='position:fixed;top:0;right:0'>@</div>",
     "<div style='height:0;overflow:hidden'><p style='position:absolute'>@</div>",
     "<div style='position:absolute;left:-900px'><p style='position:relative;left:999px'>@</div>",
-    "<div style='position:relative'><p style='position:absolute;inset:0;margin:0;background:#000;z-index:-1'></p>"
+    "<div style='position:relative'><b style='position:absolute;inset:0;background:#000;z-index:-1'></b>"
     "<span style='color:white'>@</span></div>",
     "<style>.dark::before{content:'';position:absolute;inset:0;background:#000;z-index:-1}</style>"
     "<div class=dark style='position:relative;color:white'>@</div>",
@@ -115,12 +116,16 @@ async def test_no_visible_text_is_lost(web):
     ],
 )
 async def test_what_was_scrolled_past_is_still_read(web, style):
-    html = f"<style>{style}</style><p>Top<p style='margin:3000px 0'>Middle<p id=end>End<script>end.scrollIntoView()"
-    assert (await lines_of(web, html + "</script>"))[-3:] == ["Top", "Middle", "End"]
+    html = f"<style>{style}</style><p>Top<p style='margin:3000px 0'>Middle<p id=end>End"
+    assert (await lines_of(web, html + "<script>end.scrollIntoView()</script>"))[-3:] == [
+        "Top",
+        "Middle",
+        "End",
+    ]
 
 
 async def test_a_drawer_beside_a_page_that_cannot_scroll_there_is_left_out(web):
-    html = "<body style='overflow-x:hidden'>Page<nav style='position:absolute;left:100%'><a href=/>Menu</a></nav>"
+    html = "<body style='overflow-x:hidden'>Page<a href=/ style='position:absolute;left:100%'>Menu</a>"
     assert await lines_of(web, html) == ["Page"]
 
 
