@@ -7,7 +7,8 @@ from pmcp_browser.page.changes import Account
 from pmcp_browser.page.element import Element
 from pmcp_browser.page.keyboard import send_keys
 
-MAX_PASTES = 500
+# Each paste costs a rich editor a pass over all its text.
+MAX_PASTES = 30
 _CARET_KEYS = {"all": Chord(("ctrl",), "a"), "end": Chord(("ctrl",), "End")}
 
 
@@ -17,20 +18,31 @@ async def place_caret(editor: Element, caret: str) -> None:
         await editor.call("syncSelection")
 
 
-async def paste(editor: Element, text: str, account: Account) -> bool:
+async def paste(editor: Element, text: str, account: Account, *, replacing: bool) -> bool:
     """False if the editor has no use for a paste, and is as it was."""
+    if not editor.about["rich"]:
+        return bool(await editor.call("paste", text))
     # Some rich editors drop the blank lines within a paste, and none a line break at either end of one.
-    first, *rest = re.split(r"(?<=\n)(?=\n)", text, maxsplit=MAX_PASTES) if editor.about["rich"] else [text]
-    before = (await editor.call("contents"))["text"]
+    pieces = re.split(r"(?<=\n)(?=\n)", text)
+    first, *rest = pieces if len(pieces) <= MAX_PASTES else [text]
+    before = await _drawn(editor)
     if not await editor.call("paste", first):
         return False
     for piece in rest:
         await editor.call("paste", piece)
-    if not editor.about["rich"] or before == text or (await editor.call("contents"))["text"] != before:
-        return True
-    await account.settle()  # it may take the paste up a moment later, or may only have blocked it
-    account.aim(editor.world)
-    return bool((await editor.call("contents"))["text"] != before)
+    now = await _drawn(editor)
+    if now == before != text:
+        await account.settle()  # it may take the paste up a moment later, or may only have blocked it
+        account.aim(editor.world)
+        return await _drawn(editor) != before
+    if replacing and len(pieces) > MAX_PASTES and now != text:
+        await place_caret(editor, "all")
+        await editor.call("pasteParagraphs", text)
+    return True
+
+
+async def _drawn(editor: Element) -> str:
+    return str((await editor.call("contents"))["text"])
 
 
 async def whole_text(editor: Element, expected: str) -> str | None:

@@ -17,7 +17,7 @@ from pmcp_browser.page.errors import Stale
 from pmcp_browser.page.keyboard import chords_for, send_keys
 from pmcp_browser.page.pointer import ask_unless_leaving
 from pmcp_browser.page.readback import fate_of
-from pmcp_browser.page.target import RETRY_SECONDS, focused
+from pmcp_browser.page.target import focused
 from pmcp_browser.page.world import World
 
 # Where the text goes: over all that is there, at the end, or where the caret is.
@@ -27,8 +27,9 @@ type Caret = Literal["all", "end", "kept"]
 MAX_KEYED_CHARS = 200
 # Beyond this, Chromium's own insertion is slow.
 MAX_INSERTED_LINES = 50
-# How often to look whether a full box of a code has passed the focus on.
-HANDOVER_LOOKS = 4
+# How long to wait, and how often, for a page to take a key up or to pass the focus on from a full box.
+BUSY_SECONDS = 0.01
+BUSY_LOOKS = 20
 _KEY_EVENTS = {"keydown", "keypress", "keyup", "beforeinput", "textInput", "input"}
 
 
@@ -71,17 +72,18 @@ def _summary(field: Element, text: str, caret: Caret) -> str:
 
 
 async def _send(field: Element, text: str, start: Json, account: Account) -> None:
-    session, kind = field.tab.session, field.about["kind"]
+    session, kind, caret = field.tab.session, field.about["kind"], start["caret"]
     if kind == "editor":
-        await editors.place_caret(field, start["caret"])
+        await editors.place_caret(field, caret)
     if not text:
-        if start["caret"] == "all" and kind != "other":
+        if caret == "all" and kind != "other":
             await send_keys(session, [Chord((), "Backspace")])
-    elif kind == "editor" and await editors.paste(field, text, account):
+    elif kind == "editor" and await editors.paste(field, text, account, replacing=caret == "all"):
         return
     elif kind == "other" or (
         len(text) <= MAX_KEYED_CHARS and text.isprintable() and await _listens_for_keys(field.world)
     ):
+        # Our guard can neither wait for the next box of a code, nor see into another frame.
         overflows = start["maxLength"] and len(start["text"] + text) > start["maxLength"]
         await _send_keys(field, text, paced=overflows or len(field.tab.frames.by_id) > 1)
     elif text.count("\n") > MAX_INSERTED_LINES:
@@ -108,17 +110,20 @@ async def _listens_for_keys(world: World) -> bool:
 
 
 async def _send_keys(field: Element, text: str, *, paced: bool) -> None:
-    """`paced` looks at the focus before each key: our guard cannot see into another frame, nor wait."""
-    tab, chords = field.tab, chords_for(text)
-    while paced and len(chords) > 1:
+    """The first key shows whether the page keeps up. If so, and unless `paced`, the rest go together."""
+    tab, chords, patience = field.tab, chords_for(text), BUSY_LOOKS
+    while len(chords) > 1:
         await send_keys(tab.session, [chords.pop(0)])
-        for _ in range(HANDOVER_LOOKS):
-            if (state := await ask_unless_leaving(tab, field.world, "keyState")) != "full":
+        for looks_left in range(patience, -1, -1):
+            state = await ask_unless_leaving(tab, field.world, "keyState")
+            if not state or state["stolen"]:
+                return
+            if not (state["busy"] and looks_left):
                 break
-            await anyio.sleep(RETRY_SECONDS)
-        if state not in ("ready", "full"):
-            return
-        paced = state == "ready"
+            await anyio.sleep(BUSY_SECONDS)
+        patience = 0 if state["busy"] else patience
+        if not (paced or state["lags"]):
+            break
     await send_keys(tab.session, chords)
 
 

@@ -20,6 +20,13 @@ api.paste = (id, text) => {
   return clipboardEvent(elementOf(id), "paste", data);
 };
 
+api.pasteParagraphs = (id, text) => {
+  const paragraphs = text.split("\n").map((line) => `<p style="white-space: pre-wrap">${asMarkup(line)}</p>`);
+  const data = new DataTransfer();
+  data.setData("text/html", paragraphs.join(""));
+  clipboardEvent(elementOf(id), "paste", data);
+};
+
 // What the editor says is selected. Some say it by putting it in their hidden field.
 api.copy = (id) => {
   const [element, data] = [elementOf(id), new DataTransfer()];

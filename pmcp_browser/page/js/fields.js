@@ -70,8 +70,14 @@ const hasFocus = (element) => isWithin(focusedElement(), element) && document.ha
 const textIn = (element) => (kindOf(element) === "editor" ? drawnText(element) : isField(element) ? element.value : null);
 
 function selectedLength(element) {
-  const hasRange = isField(element) && typeof element.selectionStart === "number";
-  return hasRange ? element.selectionEnd - element.selectionStart : String(getSelection() ?? "").length;
+  const { selectionStart: start, selectionEnd: end } = element.editContext ?? element;
+  return typeof start === "number" ? Math.abs(end - start) : String(getSelection() ?? "").length;
+}
+
+function placeCaret(element, caret) {
+  if (kindOf(element) !== "input") return;
+  if (caret === "all") element.select();
+  if (caret === "end") getSelection().modify("move", "forward", "documentboundary");
 }
 
 // `caret` is "all", "end" or "kept". Gives null if it does not take the focus; else its text, and where the
@@ -84,10 +90,7 @@ api.focus = (id, caret = "kept") => {
   if (!hasFocus(element)) return null;
   // A mask fills an empty field with its pattern at the focus, and puts the caret where it wants it.
   if (caret === "end" && (wasEmpty || (had && selectedLength(element)))) caret = "kept";
-  if (kindOf(element) === "input") {
-    if (caret === "all") element.select();
-    if (caret === "end") getSelection().modify("move", "forward", "documentboundary");
-  }
+  placeCaret(element, caret);
   const text = caret === "all" || wasEmpty ? "" : textIn(element);
   return { text, caret, maxLength: element.maxLength > 0 ? element.maxLength : null };
 };
@@ -105,13 +108,15 @@ api.contents = (id) => {
   };
 };
 
+const asMarkup = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+
 // Chromium inserts text a line at a time, in time that grows with the square of their number. This is one
 // edit, with the same events and the same maxlength.
 api.insertLines = (id, text) => {
   const element = elementOf(id);
   const about = { inputType: "insertFromPaste", data: text, bubbles: true, composed: true };
   if (!element.dispatchEvent(new InputEvent("beforeinput", { ...about, cancelable: true }))) return;
-  let markup = Object.assign(document.createElement("div"), { textContent: text }).innerHTML;
+  let markup = asMarkup(text);
   if (!isField(element) && getComputedStyle(element).whiteSpaceCollapse === "collapse") {
     markup = markup.replace(/^ | $| (?= )/gm, "&nbsp;").replaceAll("\n", "<br>");
   }

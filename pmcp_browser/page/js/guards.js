@@ -72,7 +72,8 @@ class KeyGuard {
   events = "keydown keypress beforeinput".split(" ");
 
   // `fields` are those that have had the keys: more than one where a code is spread over boxes.
-  constructor(field) {
+  constructor(field, caret) {
+    this.caret = caret;
     this.fields = [field];
     this.secret = isPassword(field);
   }
@@ -95,9 +96,21 @@ class KeyGuard {
     return !this.stolen;
   }
 
-  admits() {
+  admits(event) {
     this.until = performance.now() + GUARD_MS;
-    return this.holds();
+    if (!this.holds()) return false;
+    // Once more at the first key, as pages move the caret from a timer that the focus sets off.
+    if (this.caret) placeCaret(this.fields.at(-1), this.caret);
+    this.caret = null;
+    if (event.type === "beforeinput") this.watchEdit(this.fields.at(-1));
+    return true;
+  }
+
+  // A framework whose state comes late undoes each edit first, and loses the keys that come meanwhile.
+  watchEdit(field) {
+    const before = field.value;
+    this.isUndone = () => field.value === before;
+    addEventListener("input", () => (this.lags ||= field.value === before), { once: true });
   }
 }
 
@@ -105,12 +118,16 @@ class KeyGuard {
 api.beginKeys = (id, caret) => {
   const start = api.focus(id, caret);
   if (!start) return null;
-  setGuard(new KeyGuard(elementOf(id)));
+  setGuard(new KeyGuard(elementOf(id), start.caret));
   return { ...start, pickerIsOpen: Boolean(document.querySelector(":is(input[type=color]:open)")) };
 };
 
-// Before a key: "stolen", "full" or "ready".
-api.keyState = () => (!guard.holds() ? "stolen" : isFull(guard.fields.at(-1)) ? "full" : "ready");
+// After a key. `busy` means that the page may yet take it up, or pass the focus on from a full box.
+api.keyState = () => {
+  const stolen = !guard.holds();
+  const lags = Boolean(guard.lags);
+  return { stolen, lags, busy: isFull(guard.fields.at(-1)) || (lags && guard.isUndone()) };
+};
 
 // Gives the fields that had the keys and are still there, and what took the focus if keys were held back.
 api.endKeys = () => {

@@ -80,7 +80,7 @@ function whyUnreachable(face, { cover, ancestor }) {
   const modal = openModal();
   if (modal && !isWithin(face, modal) && isSeen(face)) return coveredBy(modal);
   const ignoresMouse = getComputedStyle(face).pointerEvents === "none" || closest(face, (each) => attr(each, "inert") !== null);
-  if (!isSeen(face) || !(cover || ancestor)) return new Obstacle("hidden");
+  if (!(isSeen(face) || isStandIn(face)) || !(cover || ancestor)) return new Obstacle("hidden");
   return ignoresMouse ? new Obstacle("unclickable") : coveredBy(cover ?? ancestor);
 }
 

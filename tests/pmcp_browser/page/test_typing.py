@@ -41,6 +41,16 @@ async def test_a_page_that_listens_gets_each_key(web):
     assert await web.value("keys") == [["a", "KeyA", 65, False], ["?", "Slash", 191, True]]
 
 
+async def test_a_page_that_moves_the_caret_after_the_focus(web):
+    await web.show(
+        """<input id=a value=abc onfocus='queueMicrotask(() => this.select())'>
+        <input id=b value=abc onkeyup=0 onfocus='queueMicrotask(() => this.setSelectionRange(0, 0))'>"""
+    )
+    await type_in(web, "#a", "def")
+    await type_in(web, "#b", "def", clear=True)
+    assert await web.value("[a.value, b.value]") == ["abcdef", "def"]
+
+
 async def test_with_no_target_text_goes_in_at_the_caret(web):
     await web.show("<input id=a value=world><button id=b>Go</button>")
     assert "No field has the focus" in await web.refused("browser_type", text="x")

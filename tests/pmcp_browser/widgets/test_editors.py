@@ -12,7 +12,7 @@ TEXT = 'function f(a) {\n    if (a[0]) {\n\n\n  return "<b>é🙂</b>";\n\t}\n1.
 @pytest.mark.parametrize("name", RICH + CODE)
 async def test_append_replace_and_clear_are_exact(web, widget, name):
     await widget(name)
-    long = "\n".join(f"  line({number}) {{" for number in range(400))
+    long = "\n\n".join(f"  line({number}) <{{" for number in range(200))
     steps = [
         ("er\n\n  (", False, "older\n\n  ("),
         (TEXT, True, TEXT),

@@ -30,8 +30,10 @@ async def test_controlled_fields_reach_the_frameworks_state(web, widget, framewo
     assert await web.value("held().notes") == ""
 
 
-async def test_a_controlled_field_that_ignores_input_is_an_error(web, widget):
+async def test_controlled_fields_that_take_input_late_or_never(web, widget):
     await widget("react")
+    await web.do("browser_type", selector="#late", text="search")
+    assert await web.value("held().late") == "search"
     assert 'it holds "fixed"' in await web.refused("browser_type", selector="#fixed", text="new", clear=True)
 
 

@@ -23,6 +23,7 @@ function App() {
       <select {...bound("size")}><option>S</option><option>M</option></select>
       <input id="gift" type="checkbox" checked={state.gift} onChange={(event) => set("gift", event.target.checked)} />
       <input id="fixed" value="fixed" onChange={() => {}} />
+      <input id="late" value={state.late ?? ""} onChange={({ target: { value } }) => setTimeout(() => set("late", value), 20)} />
       <Select aria-label="Fruit" options={FRUITS} onChange={({ value }) => set("fruit", value)} />
       <List rowComponent={Row} rowCount={5000} rowHeight={30} rowProps={{ pick: (row) => set("row", row) }} style={{ height: 300 }} />
     </>
