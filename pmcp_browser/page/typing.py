@@ -1,6 +1,6 @@
 """Typing text into a field, and saying what became of it."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Literal
 
@@ -25,6 +25,7 @@ type Caret = Literal["all", "end", "kept"]
 
 # Up to here text goes in key by key, as masks and autocompletes expect. Longer text goes in at once.
 MAX_KEYED_CHARS = 200
+LONG_TEXT_CHARS = 5000
 # Beyond this, Chromium's own insertion is slow.
 MAX_INSERTED_LINES = 50
 # How long to wait, and how often, for a page to take a key up or to pass the focus on from a full box.
@@ -52,7 +53,9 @@ async def type_text(field: Element, text: str, account: Account, caret: Caret, *
             await send_keys(tab.session, [Chord((), "Escape")])
         account.did(_summary(field, text, caret))
         account.expect_change = kind == "other"
-        await _send(field, text, start, account)
+        # A page may be busy for seconds with a long text, and is not frozen for that.
+        with tab.long_read() if len(text) > LONG_TEXT_CHARS else nullcontext():
+            await _send(field, text, start, account)
         keys = await ask_unless_leaving(tab, world, "endKeys")
     except BaseException:
         world.start("endGuard")
