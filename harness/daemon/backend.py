@@ -92,6 +92,9 @@ class Backend:
     def running(self) -> bool:
         return bool(self._held and not self._held.closed and not self._held.value.link.lost.is_set())
 
+    async def start(self) -> None:
+        await self._ensure()
+
     async def list_tools(self) -> list[types.Tool]:
         async with self._asking() as link:
             return await link.list_tools()

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import anyio
 
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 30
 # Calls that follow one another at once belong together, and are not parted by a hand-over.
 IDLE_SECONDS = 1
 
@@ -29,17 +29,16 @@ class Slots:
 
     @asynccontextmanager
     async def room(
-        self, needy: Holder, profile: str, limit: int, one_more: bool = False
+        self, needy: Holder, profile: str, limit: int, deadline: float, one_more: bool = False
     ) -> AsyncIterator[bool]:
         """Make room for the launch in this block, and say whether a slot was freed for it.
 
         `one_more` frees one whatever our own count says: servers outside the daemon hold slots too.
-        If none comes free, the launch is still tried, and its refusal names the holders.
+        If none is idle by `deadline`, the launch is still tried, and its refusal names the holders.
         """
         freed = False
-        deadline = anyio.current_time() + PATIENCE_SECONDS
         async with self._queue:
-            while anyio.current_time() < deadline:
+            while True:
                 taken = {(each, name) for each in self._holders() for name in each.launched()}
                 taken |= set(self._launching)
                 others = {each for each, _ in taken} - {needy}
@@ -51,8 +50,10 @@ class Slots:
                     with anyio.CancelScope(shield=True):
                         await min(idle, key=idle.__getitem__).give_up_browsers()
                     freed = True
-                else:
+                elif anyio.current_time() < deadline:
                     await anyio.sleep(0.1)
+                else:
+                    break
             self._launching.append((needy, profile))
         try:
             yield freed

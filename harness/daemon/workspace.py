@@ -164,12 +164,13 @@ class Workspace:
             return await attempt()
         if not config.browser.headless and config.computer.enabled:
             await self.desktop.operate("operator_start")
-        limit = config.browser.max_running
-        async with self._around.slots.room(self, profile, limit):
+        limit, deadline = config.browser.max_running, anyio.current_time() + PATIENCE_SECONDS
+        await self.browser.start()  # now, and not while others queue for the slot
+        async with self._around.slots.room(self, profile, limit, deadline):
             reply = await attempt()
             await self.browsers.refresh(self.browser)
         if self._lacked_slot(reply, profile):
-            async with self._around.slots.room(self, profile, limit, one_more=True) as freed:
+            async with self._around.slots.room(self, profile, limit, deadline, one_more=True) as freed:
                 if freed:
                     reply = await attempt()
                     await self.browsers.refresh(self.browser)

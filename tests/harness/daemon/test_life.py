@@ -102,10 +102,10 @@ async def test_a_running_call_holds_off_stop_and_restart_unless_forced(daemon):
 
 @pytest.mark.anyio
 async def test_it_exits_when_idle_and_not_while_a_client_is_connected(daemon):
-    daemon.configure(daemon={"idle_minutes": 0.03})
+    daemon.configure(daemon={"idle_minutes": 0.05})
     process = daemon.start().process
     async with connect(daemon.url().replace("http", "ws"), proxy=None):
-        await anyio.sleep(2.5)
+        await anyio.sleep(3.5)
         assert daemon.get("status")["exits_at"] is None
     await eventually(lambda: not alive(process), "the idle exit")
     assert not (daemon.home / "control.json").exists()
