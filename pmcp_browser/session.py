@@ -72,7 +72,7 @@ class BrowserSession:
         profile = self._profile(name)
         async with profile.lock:
             browser = await self._ready(profile, launch)
-        async with browser.attended():
+        async with browser.life.attended():
             yield browser
 
     @asynccontextmanager
@@ -83,9 +83,9 @@ class BrowserSession:
         profile = self._profile(name)
         async with profile.lock:
             browser = await self._ready(profile, launch)
-            async with browser.attended():
+            async with browser.life.attended():
                 tab = await browser.new_tab() if new else await browser.use(wanted)
-        async with browser.attended():
+        async with browser.life.attended():
             if not alone:
                 yield browser, tab
                 return
@@ -106,7 +106,7 @@ class BrowserSession:
                 for tab in browser.tabs:
                     async with tab.lock:
                         pass
-            browser.end("The browser was closed.")
+            browser.life.name_ending("The browser was closed.")
             await self._release(profile)
             return browser
 
@@ -131,7 +131,7 @@ class BrowserSession:
     async def _ready(self, profile: _Profile, launch: bool) -> Browser:
         await self._follow_approval()
         if profile.held and launch:
-            await profile.held.value.check_life()
+            await profile.held.value.life.check()
         if profile.held and profile.held.value.gone:
             await self._report_loss(profile)
         if profile.held:
@@ -150,7 +150,7 @@ class BrowserSession:
 
     async def _clear_when_gone(self, profile: _Profile, held: Held[Browser]) -> None:
         """At once, so that its slot and its memory do not wait for the next call."""
-        await held.value.wait_until_gone()
+        await held.value.life.wait_until_gone()
         async with profile.lock:
             if profile.held is held:
                 await self._report_loss(profile)
@@ -159,10 +159,10 @@ class BrowserSession:
         assert profile.held
         browser = profile.held.value
         with anyio.CancelScope(shield=True):
-            ending = await browser.ending()
+            ending = await browser.life.ending()
             profile.was_lost = True
             await self._release(profile)
-        if not browser.loss_is_told:
+        if not browser.life.loss_is_told:
             self._notices.append(
                 f"{ending} The tabs of the profile {profile.name} are lost; a new browser takes its place."
             )

@@ -1,20 +1,17 @@
-"""One running browser: its tabs, and whether it is still well."""
+"""One running browser and its tabs."""
 
 import asyncio
 import os
 import secrets
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
-import psutil
 from anyio.abc import TaskGroup
 
 from harness.runtime.errors import BadInput, HarnessError
 from harness.runtime.process import Child
-from harness.runtime.tasks import task_group
 from harness.runtime.text import quoted
 from pmcp_browser.chromium.cdp import CdpError, Connection, Json
 from pmcp_browser.chromium.launch import Exchange
@@ -23,15 +20,12 @@ from pmcp_browser.egress.audit import AuditLog
 from pmcp_browser.egress.rules import Rules
 from pmcp_browser.page.downloads import Downloads, download_folder
 from pmcp_browser.page.gate import Gate
+from pmcp_browser.page.life import Life
 from pmcp_browser.page.tab import Surroundings, Tab
 from pmcp_browser.page.urls import BLANK
 
 MAX_TABS = 32
-SILENCE_SECONDS = 10
-
-
-class BrowserGone(HarnessError):
-    """Chromium or its guard has ended."""
+START_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -60,18 +54,13 @@ class Browser:
             parts.exchange.ours / "downloads",
             download_folder(parts.state),
         )
-        self.loss_is_told = False
-        self._ending = ""
+        self.life = Life(parts.connection, parts.chromium, around.guard, tasks)
         self._parts = parts
-        self._children: Sequence[Child] = [each for each in (parts.chromium, around.guard.child) if each]
         self._gate = Gate(
             self.root, around, tasks, AuditLog(parts.state, os.getpid()), judges_documents=self.attached
         )
         self._last_used: list[Tab] = []
-        self._gone = anyio.Event()
-        parts.connection.on_close = self._gone.set
-        for child in self._children:
-            tasks.start_soon(self._end_with, child)
+        self._tabs_asked_for = 0
         self.root.on("Target.attachedToTarget", self._tab_attached)
         self.root.on("Target.detachedFromTarget", self._tab_detached)
         self.root.on("Target.targetInfoChanged", lambda event: self._retitle(event["targetInfo"]))
@@ -99,19 +88,21 @@ class Browser:
         if self._parts.stored:
             await self._parts.stored.restore_cookies(self.root)
         if not self.attached:
-            await self.around.signal.until(lambda: self.tabs, timeout=5)
+            await self.around.signal.until(lambda: self.tabs or self.gone, START_SECONDS)
+            for tab in self.tabs:
+                await tab.started()
+            self.life.examine()
 
     async def enforce(self, rules: Rules) -> None:
         """If that cannot be done, the browser ends: it must not go on under the old rules."""
         if rules != self.rules and not self.gone:
             try:
-                async with self.attended():
+                async with self.life.attended():
                     await self.around.guard.update(rules)
                     await self._gate.enforce(rules)
             except HarnessError as error:
-                self.end(f"The new approval could not be put in force: {error}")
-                self.loss_is_told = False
-                self._gone.set()
+                self.life.give_up(f"The new approval could not be put in force: {error}")
+                self.life.loss_is_told = False
 
     async def blocks(self, url: str) -> bool:
         """Whether the managed policy keeps this URL from loading."""
@@ -124,6 +115,10 @@ class Browser:
         if self._parts.stored and not self.gone:
             with anyio.move_on_after(1, shield=True), suppress(HarnessError):
                 await self._parts.stored.save_cookies(self.root)
+
+    @property
+    def gone(self) -> bool:
+        return self.life.gone
 
     @property
     def rules(self) -> Rules | None:
@@ -193,9 +188,16 @@ class Browser:
         )
 
     async def _create_tab(self) -> Tab:
-        target_id = (await self.root.send("Target.createTarget", url=BLANK))["targetId"]
-        await self.around.signal.until(lambda: target_id in self.around.tabs)
-        return self.around.tabs[target_id]
+        self._tabs_asked_for += 1
+        try:
+            target_id = (await self.root.send("Target.createTarget", url=BLANK))["targetId"]
+            await self.around.signal.until(lambda: target_id in self.around.tabs)
+        finally:
+            self._tabs_asked_for -= 1
+        tab = self.around.tabs[target_id]
+        tab.is_popup = False
+        await tab.started()
+        return tab
 
     def _make_current(self, tab: Tab) -> None:
         if self._last_used[-1:] != [tab]:
@@ -207,7 +209,8 @@ class Browser:
 
     def _tab_attached(self, event: Json) -> None:
         target, session = event["targetInfo"], self.root.connection.session(event["sessionId"])
-        is_popup = event["waitingForDebugger"] and "openerId" in target
+        # A middle click's tab has no opener. In an attached browser, neither has one of the person's own.
+        is_popup = "openerId" in target or not (self.attached or self._tabs_asked_for or not self.tabs)
         if target.get("subtype") or (is_popup and len(self.tabs) >= MAX_TABS):
             session.send("Runtime.runIfWaitingForDebugger")
             if is_popup:
@@ -219,6 +222,7 @@ class Browser:
         while (tab_id := secrets.choice("ghkmnpqrstvwxz") + secrets.token_hex(2)[:3]) in taken:
             pass
         tab = self.around.tabs[target["targetId"]] = Tab(tab_id, target, session, self.around)
+        tab.is_popup = is_popup
         if self.viewport:
             tab.resize(self.viewport)
         session.send("Runtime.runIfWaitingForDebugger")
@@ -238,78 +242,3 @@ class Browser:
         if (tab := self.around.tabs.get(target["targetId"])) and tab.title != target["title"]:
             tab.title = target["title"]
             self.around.signal.notify()
-
-    @property
-    def gone(self) -> bool:
-        return self._gone.is_set() or not all(child.running for child in self._children)
-
-    async def wait_until_gone(self) -> None:
-        await self._gone.wait()
-
-    def end(self, sentence: str) -> None:
-        """Name the cause of an end that we bring about, for the calls that it cuts short."""
-        self._ending = self._ending or sentence
-
-    async def check_life(self) -> None:
-        """A process that was killed a moment ago has not gone yet, but it no longer answers."""
-        with anyio.move_on_after(0.5), suppress(HarnessError):
-            answer = self.root.send("Browser.getVersion")
-            await self.around.guard.flush()
-            await answer
-
-    async def ending(self) -> str:
-        """Why it has gone, as a sentence."""
-        with anyio.move_on_after(1):  # the pipe closes a moment before the process has ended
-            while not (self._ending or self.attached) and all(child.running for child in self._children):
-                await anyio.sleep(0.01)
-        if ended := [child for child in self._children if child.kill_reason or not child.running]:
-            self.end(f"{max(ended, key=lambda child: bool(child.kill_reason)).ending()}.")
-        self.end(
-            "The connection to the attached browser was lost." if self.attached else "Chromium has gone."
-        )
-        return self._ending
-
-    @asynccontextmanager
-    async def attended(self) -> AsyncIterator[None]:
-        """Interrupts the block if the browser or its guard ends or hangs."""
-        try:
-            async with task_group() as tasks:
-                tasks.start_soon(self._interrupt_when_gone)
-                tasks.start_soon(self._end_if_hung)
-                yield
-        except Exception:
-            if self.gone:
-                self.loss_is_told = True
-                raise BrowserGone(
-                    f"{await self.ending()} This call was cut short, and the tabs are lost. "
-                    "The next call starts a new browser."
-                ) from None
-            raise
-
-    async def _end_with(self, child: Child) -> None:
-        await child.wait()
-        self._gone.set()
-
-    async def _interrupt_when_gone(self) -> None:
-        await self._gone.wait()
-        raise BrowserGone
-
-    async def _end_if_hung(self) -> None:
-        while True:
-            await anyio.sleep(1.5)
-            for child in self._children:
-                if _has_suspended_process(child):
-                    child.kill("one of its processes was suspended, and it could not go on")
-            with anyio.move_on_after(SILENCE_SECONDS) as patience:
-                await self.root.send("Browser.getVersion")
-            if patience.cancelled_caught:
-                if self._parts.chromium:
-                    self._parts.chromium.kill(f"it did not answer for {SILENCE_SECONDS} s")
-                self._gone.set()
-
-
-def _has_suspended_process(child: Child) -> bool:
-    with suppress(psutil.Error):
-        top = psutil.Process(child.pid)
-        return any(each.status() == psutil.STATUS_STOPPED for each in (top, *top.children(recursive=True)))
-    return False

@@ -206,7 +206,12 @@ class Account:
                 self.did("That address is a file, not a page. The tab stays where it was.", failed=has_failed)
 
     async def _tell_new_tabs(self) -> None:
-        opened = [tab for tab in self._browser.tabs if tab not in self._tabs and tab.opener_id]
+        def new_tabs() -> list[Tab]:
+            return [tab for tab in self._browser.tabs if tab not in self._tabs and tab.is_popup]
+
+        if self._tab.loading.new_tab_asked_at >= self.since:
+            await self._tab.around.signal.until(new_tabs, timeout=1)
+        opened = new_tabs()
         with anyio.move_on_after(POPUP_SECONDS):
             for tab in opened:
                 await _first_page(tab)

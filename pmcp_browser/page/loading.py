@@ -30,7 +30,7 @@ class Loading:
         self.document = Load("", "", committed=0, parsed=True)
         self.latest = self.document
         self.pending: Load | None = None
-        self._requested_at = 0.0
+        self.new_tab_asked_at = self._requested_at = 0.0
 
         def on(event: str, handler: Callable[[Json], None]) -> None:
             def if_ours(about: Json) -> None:
@@ -55,6 +55,8 @@ class Loading:
     def _requested(self, event: Json) -> None:
         if event["disposition"] == "currentTab":
             self._requested_at = anyio.current_time()
+        elif event["disposition"] != "download":
+            self.new_tab_asked_at = anyio.current_time()
 
     def _started(self, event: Json) -> None:
         self._requested_at = 0

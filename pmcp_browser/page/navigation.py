@@ -16,7 +16,6 @@ from pmcp_browser.page.tab import Tab
 from pmcp_browser.page.urls import BLANK, addresses_to_try, endpoint, is_openable, scheme_refusal, shown
 
 RESPONSIVE_SECONDS = 3
-START_SECONDS = 10
 _NO_HTTPS = ("connection-refused", "timeout", "unreachable", "ERR_SSL_PROTOCOL_ERROR", "ERR_CONNECTION")
 
 
@@ -93,14 +92,10 @@ async def _free_to_leave(browser: Browser, tab: Tab) -> Tab:
         tab.around.journal.tell(f"The open {dialog.kind} dialog was dismissed.")
     if tab.loading.pending:
         await tab.session.send("Page.stopLoading")
-    # A new tab's process may be slow to start, and a navigation that overtakes our set-up goes unseen.
-    is_new = tab.url == BLANK and not tab.loading.latest.id
-    if not tab.crashed and await tab.answers(START_SECONDS if is_new else RESPONSIVE_SECONDS):
+    if not tab.crashed and await tab.answers(RESPONSIVE_SECONDS):
         return tab
     tab.session.send("Runtime.terminateExecution")  # other tabs may share its process
     tab.around.journal.tell(
         "The last page had crashed or frozen, so the tab starts afresh, without its history."
     )
-    fresh = await browser.replace(tab)
-    await fresh.answers(START_SECONDS)
-    return fresh
+    return await browser.replace(tab)

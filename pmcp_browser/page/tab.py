@@ -79,7 +79,7 @@ class Tab:
         self.memory = Memory()
         self.dialog: Dialog | None = None
         self.file_chooser: Json | None = None
-        self.crashed = self.closed = False
+        self.crashed = self.closed = self.is_popup = False
         self._long_reads = 0
         session.on("Page.javascriptDialogOpening", self._dialog_opened)
         session.on("Page.javascriptDialogClosed", lambda _: self.set_dialog(None))
@@ -110,6 +110,12 @@ class Tab:
     def mark_closed(self) -> None:
         self.closed = True
         self.signal.notify()
+
+    async def started(self) -> None:
+        """Wait for a new tab's process, since a navigation that overtakes our set-up goes unseen."""
+        answer = self.session.send("Runtime.getIsolateId")
+        answer.add_done_callback(lambda _: self.signal.notify())
+        await self.signal.until(lambda: answer.done() or self.crashed)
 
     async def answers(self, seconds: float, method: str = "Runtime.getIsolateId") -> bool:
         with anyio.move_on_after(seconds):

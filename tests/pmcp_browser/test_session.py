@@ -54,3 +54,11 @@ async def test_a_fault_in_the_middle_of_a_call_ends_it_truthfully(web, never, se
         tasks.start_soon(strike)
         assert "guard" in await web.refused("browser_navigate", url=site.url("/slow"))
     assert "Fine" in await web.do("browser_navigate", url=site.url())
+
+
+async def test_a_browser_that_can_start_no_page_is_replaced(web):
+    site = await web.show("Fine")
+    for zygote in web.children("--type=zygote"):
+        zygote.kill()
+    await web.refused("browser_snapshot")
+    assert "Fine" in await web.do("browser_navigate", url=site.url())

@@ -36,6 +36,11 @@ async def test_a_pop_up_becomes_a_tab_and_may_close_itself(web):
     assert len(await tabs(web)) == 1
 
 
+async def test_a_middle_click_tells_of_its_tab(web):
+    await web.show("<a href=/other>Open</a>", other="<title>Other</title>")
+    assert re.search(r"tab=\w+: Other", await web.do("browser_click", selector="a", button="middle"))
+
+
 async def test_tabs_end_at_the_limit(web):
     await web.show("<button onclick='for (let n = 0; n < 36; n++) window.open()'>Many</button>")
     assert "32 tabs" in await web.do("browser_click", selector="button")
