@@ -17,7 +17,7 @@ from pmcp_browser.page.faults import explain_failed_load, is_guards_doing, statu
 from pmcp_browser.page.loading import Load
 from pmcp_browser.page.reading import read, require_document
 from pmcp_browser.page.tab import Tab
-from pmcp_browser.page.urls import shown
+from pmcp_browser.page.urls import BLANK, shown
 from pmcp_browser.page.world import World
 
 DOWNLOAD_SECONDS = 3
@@ -147,6 +147,8 @@ class Account:
         self._page = within(reading.lines, self._room())
         if reading.cut or len(self._page) < len(reading.lines):
             self._page.append(notice("browser_snapshot shows the whole page."))
+        elif not reading.lines and tab.url != BLANK:
+            self._page.append(notice("Nothing is visible yet. browser_wait waits for text."))
 
     async def _tell_same_page(self) -> None:
         tab = self._tab
