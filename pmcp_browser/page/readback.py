@@ -1,47 +1,67 @@
-"""What became of typed text, judged by what its field held before and holds now. No I/O."""
+"""Reading a field back after typing, and saying what became of the text."""
 
-import re
-import unicodedata
-from itertools import takewhile
-from typing import Literal
+from contextlib import suppress
 
-type Fate = Literal["kept", "completed", "reformatted", "cut", "rejected", "changed"]
-
-_SIGNED_OR_DECIMAL = re.compile(r"-\d+|-?\d*[.,]\d+")
-
-
-def fate_of(text: str, before: str, now: str, *, at_end: bool, selected: int = 0) -> Fate:
-    """Unless `at_end`, the text went in at a caret or over a selection. `selected` is how much is so now."""
-    expected = before + text
-    if now == expected or (not at_end and _is_spliced(text, before, now)):
-        return "kept"
-    if now == before or not now:
-        return "rejected"
-    if selected and len(now) - selected == len(expected) and now.casefold().startswith(expected.casefold()):
-        return "completed"
-    if expected.startswith(now) and expected[len(now) :].strip():
-        return "cut"
-    # A mask may add, drop and recase all but letters and digits. A number must keep its sign and its point.
-    kept_marks = not _SIGNED_OR_DECIMAL.fullmatch(text) or all(now.count(each) for each in set(text))
-    if _essence(text) and kept_marks and _essence(now) == _essence(expected):
-        return "reformatted"
-    return "changed"
+from harness.runtime.errors import HarnessError
+from harness.runtime.text import one_line, quoted
+from pmcp_browser.chromium.cdp import Json
+from pmcp_browser.page import editors
+from pmcp_browser.page.changes import Account
+from pmcp_browser.page.element import Element
+from pmcp_browser.page.errors import Stale
+from pmcp_browser.page.fate import fate_of
 
 
-def _is_spliced(text: str, before: str, now: str) -> bool:
-    """Whether `now` is `before` with `text` in place of some part of it, perhaps an empty one."""
-    kept = len(now) - len(text)
-    if now == before:
-        return now == text
-    if not 0 <= kept <= len(before):
-        return False
-    head, tail = _common_length(before, now), _common_length(before[::-1], now[::-1])
-    return now.find(text, max(0, kept - tail), min(head, kept) + len(text)) >= 0
+async def read_back(takers: list[Element], text: str, start: Json, account: Account, *, leave: bool) -> None:
+    """`takers` are the fields that had the text, and `start` is how the first of them stood before."""
+    with suppress(Stale):
+        if takers and leave and takers[0].about["kind"] != "editor":
+            await takers[-1].call("blur")
+        await account.settle()
+        if takers and not takers[0].tab.loading.pending:
+            await _judge(takers, text, start, account)
+            return
+    account.did(f"{account.summary} It then went from the page, so its value could not be read back.")
 
 
-def _common_length(one: str, other: str) -> int:
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
+async def explain_theft(field: Element, thief: Element, account: Account) -> HarnessError:
+    account.did(f"The page moved the focus from {field} to {thief} meanwhile, so the typing was stopped.")
+    with suppress(Stale):
+        if (now := (await field.call("contents"))["text"]) is not None:
+            return HarnessError(f"The field holds {_shown(field, now)}. Type again with clear=true.")
+    return HarnessError("Look again.")
 
 
-def _essence(text: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFC", text))).casefold()
+async def _judge(takers: list[Element], text: str, start: Json, account: Account) -> None:
+    field, before = takers[0], start["text"] or ""
+    contents, *others = [await each.call("contents") for each in takers]
+    now = "".join(each["text"] or "" for each in (contents, *others)) if others else contents["text"]
+    if field.about["kind"] == "editor" and now != before + text:
+        if start["caret"] == "all" and contents["focused"] and not field.about["rich"]:
+            copied = await editors.whole_text(field, text)
+            now = now if copied is None else copied
+        elif now is None or await field.call("drawsInPart"):
+            # Its keys for selecting all would move the caret, and mean something else to a terminal.
+            if not text or await field.call("showsEnding", text):
+                return
+            now = None
+    if now is None:
+        account.did(f"{account.summary} Its text could not be read back: look at the page.")
+        return
+    fate = fate_of(text, before, now, at_end=start["caret"] != "kept", selected=contents["selected"])
+    where = f"{len(takers)} fields, from {field} on" if others else str(field)
+    held = f"{'they hold' if others else 'it holds'} {_shown(field, now)}"
+    if fate == "kept":
+        if others:
+            account.did(f"Typed into {where}.")
+        if contents["complaint"] and text:
+            account.did(f"{account.summary} The page finds it invalid: {one_line(contents['complaint'])}")
+    elif fate in ("completed", "reformatted") and not field.about["secret"]:
+        account.did(f"Typed into {where}, and the page {fate} the text: {held}.")
+    else:
+        limit = f" (its maxlength is {start['maxLength']})" if fate == "cut" and start["maxLength"] else ""
+        account.did(f"The page {fate} the text for {where}{limit}: {held}.", failed=True)
+
+
+def _shown(field: Element, text: str) -> str:
+    return f"{len(text)} characters" if field.about["secret"] else quoted(text, 300)

@@ -1,6 +1,6 @@
-"""Typing text into a field, and saying what became of it."""
+"""Typing text into a field: by keys, at once, or as a paste."""
 
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Literal
 
@@ -8,15 +8,13 @@ import anyio
 
 from harness.runtime.errors import BadInput, HarnessError
 from harness.runtime.keys import Chord
-from harness.runtime.text import one_line, quoted
 from pmcp_browser.chromium.cdp import CdpError, Json
 from pmcp_browser.page import editors
 from pmcp_browser.page.changes import Account
 from pmcp_browser.page.element import Element
-from pmcp_browser.page.errors import Stale
 from pmcp_browser.page.keyboard import chords_for, send_keys
 from pmcp_browser.page.pointer import ask_unless_leaving
-from pmcp_browser.page.readback import fate_of
+from pmcp_browser.page.readback import explain_theft, read_back
 from pmcp_browser.page.target import focused
 from pmcp_browser.page.world import World
 
@@ -61,10 +59,10 @@ async def type_text(field: Element, text: str, account: Account, caret: Caret, *
         world.start("endGuard")
         raise
     if keys and keys["thief"]:
-        raise await _theft(field, Element(tab, world, keys["thief"]), account)
+        raise await explain_theft(field, Element(tab, world, keys["thief"]), account)
     takers = [replace(field, about={**field.about, "id": each}) for each in keys["fields"]] if keys else []
     if kind != "other":
-        await _read_back(takers, text, start, account, leave)
+        await read_back(takers, text, start, account, leave=leave)
     return takers[-1] if takers else field
 
 
@@ -128,61 +126,3 @@ async def _send_keys(field: Element, text: str, *, paced: bool) -> None:
         if not (paced or state["lags"]):
             break
     await send_keys(tab.session, chords)
-
-
-async def _theft(field: Element, thief: Element, account: Account) -> HarnessError:
-    account.did(f"The page moved the focus from {field} to {thief} meanwhile, so the typing was stopped.")
-    with suppress(Stale):
-        if (now := (await field.call("contents"))["text"]) is not None:
-            return HarnessError(f"The field holds {_shown(field, now)}. Type again with clear=true.")
-    return HarnessError("Look again.")
-
-
-def _shown(field: Element, text: str) -> str:
-    return f"{len(text)} characters" if field.about["secret"] else quoted(text, 300)
-
-
-async def _read_back(takers: list[Element], text: str, start: Json, account: Account, leave: bool) -> None:
-    is_editor = bool(takers) and takers[0].about["kind"] == "editor"
-    with suppress(Stale):
-        if takers and leave and not is_editor:
-            await takers[-1].call("blur")
-        await account.settle()
-        if takers and not takers[0].tab.loading.pending:
-            await _judge(takers, text, start, account)
-            return
-    account.did(f"{account.summary} It then went from the page, so its value could not be read back.")
-
-
-async def _judge(takers: list[Element], text: str, start: Json, account: Account) -> None:
-    field, before = takers[0], start["text"]
-    parts = [await each.call("contents") for each in takers]
-    contents = parts[0]
-    now = contents["text"] if len(parts) == 1 else "".join(each["text"] or "" for each in parts)
-    if field.about["kind"] == "editor" and now != (before or "") + text:
-        if start["caret"] == "all" and contents["focused"] and not field.about["rich"]:
-            copied = await editors.whole_text(field, text)
-            now = now if copied is None else copied
-        elif now is None or await field.call("drawsInPart"):
-            # Its keys for selecting all would move the caret, and mean something else to a terminal.
-            if not await field.call("showsEnding", text):
-                account.did(f"{account.summary} Its text could not be read back: look at the page.")
-            return
-    if now is None:
-        account.did(f"{account.summary} Its text could not be read back: look at the page.")
-        return
-    fate = fate_of(text, before or "", now, at_end=start["caret"] != "kept", selected=contents["selected"])
-    where = f"{field}" if len(takers) == 1 else f"{field} and the {len(takers) - 1} fields after it"
-    held = f"{'it holds' if len(takers) == 1 else 'they hold'} {_shown(field, now)}"
-    if fate == "kept":
-        if len(takers) > 1:
-            account.did(f"Typed into {where}.")
-        if contents["complaint"] and text:
-            account.did(f"{account.summary} The page finds it invalid: {one_line(contents['complaint'])}")
-    elif fate in ("completed", "reformatted") and not field.about["secret"]:
-        account.did(f"Typed into {where}, and the page {fate} the text: {held}.")
-    else:
-        limit = (
-            f" (its maxlength is {contents['maxLength']})" if fate == "cut" and contents["maxLength"] else ""
-        )
-        account.did(f"The page {fate} the text for {where}{limit}: {held}.", failed=True)

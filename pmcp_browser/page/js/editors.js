@@ -13,8 +13,11 @@ function clipboardEvent(element, type, clipboardData) {
   return !element.dispatchEvent(event);
 }
 
+let drawnBeforePaste = null;
+
 // A paste is the one way in that editors take word for word, without indenting or closing brackets.
 api.paste = (id, text) => {
+  drawnBeforePaste = surfaceText(elementOf(id));
   const data = new DataTransfer();
   data.setData("text/plain", text);
   return clipboardEvent(elementOf(id), "paste", data);
@@ -42,10 +45,12 @@ api.drawsInPart = (id) => {
   return [...elementOf(id).querySelectorAll("div, span")].some((part) => isGap(part) && /height|width/.test(attr(part, "style") ?? ""));
 };
 
-// Whether what the editor draws holds the end of this text.
+const withoutSpace = (text) => text.replace(/[\s\u200b\u200c]/g, "");
+const surfaceText = (element) => withoutSpace(textContentOf(surfaceOf(element) ?? element));
+
+// Whether what the editor draws has changed since the paste, and holds the end of this text.
 api.showsEnding = (id, text) => {
-  const element = elementOf(id);
-  const bare = (each) => each.replace(/[\s\u200b\u200c]/g, "");
+  const drawn = surfaceText(elementOf(id));
   const lastLine = text.trimEnd().split("\n").at(-1);
-  return bare((surfaceOf(element) ?? element).textContent).includes(bare(lastLine).slice(-80));
+  return drawn !== drawnBeforePaste && drawn.includes(withoutSpace(lastLine).slice(-80));
 };

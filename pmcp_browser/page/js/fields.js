@@ -103,7 +103,6 @@ api.contents = (id) => {
     text: textIn(element),
     focused: hasFocus(element),
     selected: hasFocus(element) ? selectedLength(element) : 0,
-    maxLength: element.maxLength > 0 ? element.maxLength : null,
     complaint: isField(element) && !isPassword(element) ? element.validationMessage : "",
   };
 };

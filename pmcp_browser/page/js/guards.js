@@ -78,9 +78,11 @@ class KeyGuard {
     this.secret = isPassword(field);
   }
 
-  // Whether `next` is the following box of a code, or has taken the place of a field that was drawn anew.
+  // Whether `next` is the following box of a code, another item of the same menu, or has taken the place of
+  // a field that was drawn anew.
   passesTo(next) {
     const last = this.fields.at(-1);
+    if (next && kindOf(last) === "other" && roleOf(last)) return roleOf(next) === roleOf(last);
     if (!next || !/input|editor/.test(kindOf(next)) || isPassword(next) !== this.secret) return false;
     if (!isConnected(last)) return tagOf(next) === tagOf(last) && attr(next, "name") === attr(last, "name");
     if (!isField(last) || !isField(next) || this.fields.includes(next)) return false;

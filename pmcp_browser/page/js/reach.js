@@ -66,14 +66,14 @@ function bestPoint(element, faces) {
   return { ...found, point: found.listened ?? found.nested };
 }
 
-const openModal = () => [...document.querySelectorAll(":modal, [aria-modal=true], [role=alertdialog]")].findLast(isSeen);
+const openModal = () => openModals().find(isSeen);
 
 // Named as a whole: the banner, and not the one word of it that lies at the point.
 function coveredBy(cover) {
   const dialog = closest(cover, (each) => matches(each, "dialog, [role$=dialog]"));
   const floating = closest(cover, (each) => /fixed|sticky/.test(getComputedStyle(each).position));
   const whole = dialog ?? floating ?? closest(cover, (each) => roleOf(each)) ?? cover;
-  return new Obstacle("covered", { by: describe(whole.textContent?.trim() ? whole : (openModal() ?? whole)) });
+  return new Obstacle("covered", { by: describe(textContentOf(whole).trim() ? whole : (openModal() ?? whole)) });
 }
 
 function whyUnreachable(face, { cover, ancestor }) {

@@ -147,7 +147,7 @@ async def test_a_frame_that_takes_the_focus_gets_none_of_the_text(web):
 )
 async def test_a_code_spreads_over_its_boxes(web, box):
     await web.show(f"<p>{box * 4}<button>Verify</button>")
-    assert "the 3 fields after it" in await type_in(web, "input", "4711")
+    assert "Typed into 4 fields" in await type_in(web, "input", "4711")
     assert await web.value("[...document.querySelectorAll('input')].map((each) => each.value)") == list(
         "4711"
     )
@@ -180,6 +180,21 @@ async def test_labels_wrappers_and_key_driven_widgets(web):
         await type_in(web, "#s", value)
         assert await web.value("s.ariaValueNow") == value
     assert "it is at 50" in await not_typed(web, "#s", "80")
+
+
+async def test_keys_follow_the_focus_through_a_menu(web):
+    item = "<p role=menuitem tabindex=-1 onkeydown='this.nextSibling.focus()'>Item</p>"
+    await web.show(f"<div id=menu>{item * 3}</div>")
+    await type_in(web, "p", "ab")
+    assert await web.value("document.activeElement === menu.lastChild")
+
+
+async def test_an_editor_that_draws_its_own_text_and_ignores_ours(web):
+    await web.show(
+        "<div>old<textarea style='width:1px; height:1px; padding:0' onpaste='return false'></textarea>"
+    )
+    assert "could not be read back" in await type_in(web, "textarea", "old")
+    assert "rejected" in await not_typed(web, "textarea", "new", clear=True)
 
 
 async def test_an_autocomplete_shows_its_late_suggestions(web):

@@ -12,6 +12,7 @@ TEXT = 'function f(a) {\n    if (a[0]) {\n\n\n  return "<b>é🙂</b>";\n\t}\n1.
 @pytest.mark.parametrize("name", RICH + CODE)
 async def test_append_replace_and_clear_are_exact(web, widget, name):
     await widget(name)
+    ref = int(re.search(r"\[(\d+)\] textbox", await web.snapshot())[1])
     long = "\n\n".join(f"  line({number}) <{{" for number in range(200))
     steps = [
         ("er\n\n  (", False, "older\n\n  ("),
@@ -22,7 +23,7 @@ async def test_append_replace_and_clear_are_exact(web, widget, name):
         ("", True, ""),
     ]
     for text, clear, wanted in steps:
-        told = await web.do("browser_type", selector="#root", text=text, clear=clear)
+        told = await web.do("browser_type", ref=ref, text=text, clear=clear)
         assert re.fullmatch(
             r'(Typed into|Cleared) \[\d+\] textbox "[^"]*"( hint "[^"]*")?\.', told.splitlines()[0]
         )

@@ -62,7 +62,7 @@ async def test_a_mask_and_date_pickers(web, widget):
         assert "reformatted" in await web.do("browser_type", selector="#phone", text=number, clear=True)
     await web.do("browser_type", selector="#typed", text="2026-05-17", submit=True)
     await web.do("browser_click", selector="#picked")
-    await web.do("browser_click", selector="[aria-label='March 20, 2026']")
+    await web.do("browser_click", ref=await web.ref("clickable", "March 20, 2026"))
     assert await web.value("held()") == ["2025550199", 17, 20]
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pmcp_browser.page.readback import fate_of
+from pmcp_browser.page.fate import fate_of
 
 TEXT = st.text("ab ", max_size=6)
 
