@@ -127,7 +127,7 @@ function hintFor(element) {
     const file = picture.includes("data:") ? null : picture.slice(0, 500).match(/[\w-]+(?=\.\w{3,4}\b[^/]*$)|(?<=#)[\w-]+/)?.[0];
     return attr(each, "title") || attr(each, "name") || attr(each, "id") || attr(each, "class") || file;
   };
-  const shape = element instanceof SVGGeometryElement && tagOf(element);
+  const shape = element instanceof SVGGeometryElement && !attr(element, "class")?.includes(tagOf(element)) && tagOf(element);
   let hint = squeeze([shape, calledBy(element), inner && calledBy(inner)].filter(Boolean).join(" "));
   // Long lists of classes repeat their prefixes.
   if (hint.length > MAX_HINT) hint = [...new Set(hint.split(/[ _-]+/))].join(" ").slice(0, MAX_HINT);

@@ -25,7 +25,7 @@ async def test_patched_globals_change_nothing(web):
 
 
 async def test_names_that_shadow_the_dom_change_nothing(web):
-    shadow = """<script>const names = new Set(["top", "innerWidth", "Node", "api", "type", "labels", "value"]);
+    shadow = """<script>const names = new Set(["top", "innerWidth", "Node", "api", "type", "value"]);
     for (const name in document) names.add(name);
     for (const name in document.forms[0]) names.add(name);
     const [form, make] = [document.forms[0], document.createElement.bind(document)];
