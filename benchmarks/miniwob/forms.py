@@ -61,7 +61,9 @@ async def choose(page):
 async def widget(page):
     kind = page.quotes[0]
     if kind.startswith("text"):
-        await page.click({"selector": "textarea" if kind == "textarea" else "input[type=text]"})
+        await page.click(
+            {"selector": "textarea" if kind == "textarea" else "input:not([type=checkbox], [type=radio])"}
+        )
     else:
         await page.click(page.one(kind))
 

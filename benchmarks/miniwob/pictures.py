@@ -64,8 +64,9 @@ async def colour_asked(page):
 
 @solves("click-color")
 async def colour(page):
-    wanted = await colour_asked(page)
-    await page.click(min(page.all("clickable"), key=lambda each: math.dist(colour_of(each), wanted)))
+    swatches = page.all(rest="query")
+    wanted = colour_of(swatches[0]) if swatches else await colour_asked(page)
+    await page.click(min(page.all("clickable")[-4:], key=lambda each: math.dist(colour_of(each), wanted)))
 
 
 @solves("click-shades")
@@ -216,7 +217,7 @@ async def move_item(page, name, place):
 
 @solves("drag-items", "drag-items-grid")
 async def reorder(page):
-    name, where = page.asked(r"Drag (\w+) (.*)")
+    name, where = page.asked(r"Drag (\S+) (.*)")
     names = [each.name for each in page.all("clickable")]
     now, width = names.index(name), 3 if len(names) == 9 else 1
     if "by one" in where:
@@ -240,6 +241,8 @@ async def sort_numbers(page):
 @solves("draw-line")
 async def line(page):
     x, y = middle(blobs(await page.picture(), inked, (6, 56, 150, 160))[0])
+    # The page measures from the corner of the dot's box, and not from its centre.
+    x, y = x - 4, y - 4
     dx, dy = (0, 18) if "vertical" in page.goal else (18, 0)
     await page.drag((max(x - dx, 5), max(y - dy, 55)), (x + dx, y + dy))
     await page.submit()

@@ -166,6 +166,7 @@ async def posts(page):
         if direct := controls_in(line, rest=f'"{action.lower()}'):
             await page.click(direct[0])
         else:
+            await page.do("hover", ref=controls_in(line, rest="more")[0].ref)
             await page.click(controls_in(line, rest="more")[0])
             await page.click(next(each for each in page.all() if each.name.startswith(action)))
     if "Submit" in page.goal:
@@ -186,7 +187,8 @@ async def mail(page):
     ]
     names = [name for name in re.findall(r"\b[A-Z][a-z]+", request) if name not in SENTENCE_STARTS]
     sender = max(
-        senders, key=lambda each: bool(re.search(rf"(from|by) {each.name}|{each.name}('s| sent)", request))
+        senders,
+        key=lambda each: bool(re.search(rf"(from|by) {each.name}|{each.name}('s| sent| wrote)", request)),
     )
     await page.click(sender)
     if page.quotes:
@@ -202,14 +204,20 @@ async def mail(page):
     return await page.click(page.one(rest="send"))
 
 
+async def command(page, text):
+    # The page drains its hidden field, so reading the text back is no proof either way.
+    await page.call("type", text=text)
+    await page.do("press", key="Enter")
+
+
 @solves("terminal")
 async def terminal(page):
     await page.click(page.one("clickable"))
-    await page.do("type", text="ls", submit=True)
+    await command(page, "ls")
     ending = re.search(r"extension (\.\w+)", page.goal)
     files = re.search(r"user\$ ls\s(.*?)\suser\$", page.text, re.DOTALL)[1].split()
     name = next(each for each in files if (each.endswith(ending[1]) if ending else "." not in each))
-    await page.do("type", text=f"rm {name}", submit=True)
+    await command(page, f"rm {name}")
 
 
 @solves("text-editor")
@@ -234,8 +242,12 @@ async def editor(page):
 @solves("stock-market")
 async def stock(page):
     limit, button = float(page.asked(r"\$(\d+\.\d+)")), page.one("button")
-    while float(re.search(r"price: \$([\d.]+)", page.text)[1]) > limit:
+    last = price = limit
+    # Only while it falls, since the price moves on before the click lands.
+    while not price < last < limit:
         await page.look()
+        if (shown := float(re.search(r"price: \$([\d.]+)", page.text)[1])) != price:
+            last, price = price, shown
     await page.click(button)
 
 

@@ -12,6 +12,8 @@ MAX_LINE_CHARS = 400
 MAX_GONE_LINES = 5
 MAX_GONE_CHARS = 100
 BEHIND_THE_DIALOG = notice("Behind the dialog:")
+_BULLETS = re.compile(r"^\s*(- )*")
+_OPTIONS = re.compile(r" options: .*")
 _REF = re.compile(r"(?<![\w\]\\)])\[\d+\]")
 
 
@@ -38,8 +40,18 @@ def within(lines: Sequence[str], room: int) -> list[str]:
     return kept
 
 
+def _bare(line: str) -> str:
+    """Without its indent and its bullet, which would read as the mark of a line that has gone."""
+    return _BULLETS.sub("", line).rstrip()
+
+
+def _without_known_options(line: str, known: set[str]) -> str:
+    found = _OPTIONS.search(line)
+    return line[: found.start()] if found and found[0] in known else line
+
+
 def _as_new(lines: Sequence[str], room: int) -> list[str]:
-    marked = [line if line.startswith("! ") else f"+ {line}" for line in map(str.strip, lines[:room])]
+    marked = [line if line.startswith("! ") else f"+ {line}" for line in map(_bare, lines[:room])]
     told = within(marked, room)
     if len(told) < len(lines):
         told.append(notice(f"{len(lines) - len(told):,} more lines are new: browser_snapshot shows them."))
@@ -47,7 +59,7 @@ def _as_new(lines: Sequence[str], room: int) -> list[str]:
 
 
 def _as_gone(line: str) -> str:
-    line = line.strip()
+    line = _bare(line)
     return f"- {shorten(line[2:].rstrip(':') if line.startswith('! ') else line, MAX_GONE_CHARS)}"
 
 
@@ -76,6 +88,8 @@ def describe_difference(before: Sequence[str], after: Sequence[str], room: int) 
             else []
         )
     new, gone = ([line for line in lines if line.strip() != BEHIND_THE_DIALOG] for lines in (new, gone))
+    known_options = {found[0] for line in gone if _REF.search(line) and (found := _OPTIONS.search(line))}
+    new = [_without_known_options(line, known_options) for line in new]
     # A control that has only changed is told once, as it is now.
     still_there = {ref for line in new for ref in _REF.findall(line)}
     gone = [line for line in gone if not (refs := _REF.findall(line)) or not still_there.issuperset(refs)]

@@ -20,9 +20,16 @@ from pmcp_browser.page.world import World
 
 MAX_CHARS = 8_000_000
 MAX_FRAMES = 300
+FRAMES_AT_ONCE = 4
+# So that a short reading does not open hundreds of empty frames.
+FRAME_COST_CHARS = 100
 MAX_FRAME_INDENT = 12
 PENDING_SECONDS = 4
 _MARK = re.compile("\ufdd0(\\d+)\ufdd1")
+
+
+class _NoRoom(Exception):
+    """The frames that were read before have used up the limit."""
 
 
 @dataclass
@@ -86,6 +93,8 @@ class _Reader:
         self._form = form
         self._room = limit
         self._frames = 0
+        # Few at a time, so that their process still answers the watch for a freeze.
+        self._turns = anyio.Semaphore(FRAMES_AT_ONCE, fast_acquire=True)
 
     async def read_main(self) -> _Part:
         for _ in range(3):
@@ -97,17 +106,26 @@ class _Reader:
         return await self.read(self._tab.frames.main)
 
     async def read(self, frame: Frame, root: int | None = None) -> _Part:
+        async with self._turns:
+            part = await self._read_alone(frame, root)
+        inner = [control["frame"] for control in part.found["controls"] if "frame" in control]
+        part.inner = dict(zip(inner, await together(map(self._read_inner, inner)), strict=True))
+        return part
+
+    async def _read_alone(self, frame: Frame, root: int | None) -> _Part:
+        if self._room <= 0:
+            raise _NoRoom
         world = await frame.world()
         await world.call("viewport")  # a frozen page is found out here, before its silence is excused
         with self._tab.long_read():
             await world.discover([child.id for child in self._tab.frames.children(frame)])
-            part = _Part(world, await world.call(self._form, root, max(self._room, 0)))
-        self._tab.refs.forget(world, part.found["collected"])
-        self._room -= len(part.found["text"])
-        self.cut |= part.found["cut"]
-        inner = [control["frame"] for control in part.found["controls"] if "frame" in control]
-        part.inner = dict(zip(inner, await together(map(self._read_inner, inner)), strict=True))
-        return part
+            found = await world.call(self._form, root, max(self._room, 0))
+        self._tab.refs.forget(world, found["collected"])
+        self.cut |= found["cut"]
+        # The frames share a room of their own, or one at the top of a long page would be left none.
+        if self._frames:
+            self._room -= len(found["text"]) + FRAME_COST_CHARS
+        return _Part(world, found)
 
     async def _read_inner(self, frame_id: str) -> _Part | str:
         frame = self._tab.frames.by_id.get(frame_id)
@@ -122,6 +140,9 @@ class _Reader:
             return await self.read(frame) if frame else "This frame has gone."
         except (Stale, Obstacle):
             return "This frame is loading another page."
+        except _NoRoom:
+            self.cut = True
+            return "This frame is not read here. browser_snapshot with its ref reads it."
 
 
 def _render(tab: Tab, part: _Part) -> list[str]:

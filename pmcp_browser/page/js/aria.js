@@ -73,8 +73,7 @@ function roleOf(element, tag = tagOf(element)) {
 const textOf = (element, skipped) => nameText(element, skipped, false, 0).trim() || nameText(element, skipped, true, 0);
 
 function nameText(element, skipped, withFaint, depth) {
-  const own = getComputedStyle(element);
-  const speaks = withFaint ? own.webkitTextSecurity === "none" : depth === 0 || !isFaint(own);
+  const speaks = depth === 0 || (withFaint ? getComputedStyle(element).webkitTextSecurity === "none" : !isFaint(getComputedStyle(element)));
   let text = "";
   for (const child of childrenOf(element)) {
     if (text.length > 400 || depth > 100) break;
@@ -86,10 +85,10 @@ function nameText(element, skipped, withFaint, depth) {
     const style = getComputedStyle(child);
     if (style.display === "none" || style.visibility !== "visible" || (!withFaint && style.opacity < FAINT)) continue;
     const label = attr(child, "aria-label") || attr(child, "alt");
-    const inner = label || nameText(child, skipped, withFaint, depth + 1);
+    const inner = label || nameText(child, skipped, withFaint, depth + 1) || (withFaint && attr(child, "title")) || "";
     text += label || tag === "br" || style.display !== "inline" ? ` ${inner} ` : inner;
   }
-  return generatedText(element, "::before") + text + generatedText(element, "::after");
+  return hasGeneratedText(element) ? generatedText(element, "::before") + text + generatedText(element, "::after") : text;
 }
 
 const isFaint = (style) => !isLegible(style) || colourOf(style.webkitTextFillColor).alpha < FAINT;
@@ -165,7 +164,7 @@ function statesOf(element, role) {
   if (element instanceof HTMLInputElement && (SET_DIRECTLY.has(element.type) || /^(file|number)$/.test(element.type))) {
     if (element.type !== "range") states.add(element.type);
   }
-  if (isPassword(element)) states.add(element.value ? "password filled" : "password");
+  if (role !== "link" && isPassword(element)) states.add(element.value ? "password filled" : "password");
   const checked = checkedState(element);
   if (checked === "true" || checked === "mixed") states.add(checked === "true" ? "checked" : "mixed");
   if (attributesOf(element).some((name) => name.startsWith("aria-"))) {
@@ -243,9 +242,12 @@ function describeControl(element, role, maxOptions = MAX_OPTIONS) {
   return control;
 }
 
+// So that a message calls an element what the snapshot called it.
+const shownAsClickable = new WeakSet();
+
 // Any element, for a message: a control by its role and name, another by its tag and text.
 function describe(element) {
-  const role = roleOf(element) ?? (listenedTo.has(element) ? "clickable" : undefined);
+  const role = roleOf(element) ?? (shownAsClickable.has(element) ? "clickable" : undefined);
   const spoken = role && role !== "clickable" ? nameOf(element, role) : statedName(element) || visibleText(element, 80);
   const name = (spoken || attr(element, "alt") || attr(element, "title") || "").slice(0, 80);
   const kind = role ?? tagOf(element).replace(/\W/g, "_").slice(0, 40);

@@ -17,7 +17,6 @@ const scrollTopOf = getter(Element, "scrollTop");
 const scrollHeightOf = getter(Element, "scrollHeight");
 const clientHeightOf = getter(Element, "clientHeight");
 const attributesOf = uncurry(Element.prototype.getAttributeNames);
-const findAllIn = uncurry(Element.prototype.querySelectorAll);
 const openRootOf = getter(Element, "shadowRoot");
 const attr = uncurry(Element.prototype.getAttribute);
 const hasAttributes = uncurry(Element.prototype.hasAttributes);
@@ -31,15 +30,13 @@ const rootOf = uncurry(Node.prototype.getRootNode);
 const scrollRoomOf = (element) => scrollHeightOf(element) - clientHeightOf(element);
 
 // The page stands still during one call of ours, so what is costly to find out is kept for that long.
-const keptForThisCall = new Map();
+const memos = [];
+const forgetMemos = () => memos.forEach((kept) => kept.clear());
 
 function oncePerCall(find) {
-  return (key) => {
-    if (!keptForThisCall.has(find)) keptForThisCall.set(find, new Map());
-    const kept = keptForThisCall.get(find);
-    if (!kept.has(key)) kept.set(key, find(key));
-    return kept.get(key);
-  };
+  const kept = new Map();
+  memos.push(kept);
+  return (key) => kept.get(key) ?? kept.set(key, find(key)).get(key);
 }
 
 // What only the browser can know, told to us through the protocol.
@@ -161,14 +158,14 @@ const api = {
   element: (id) => elements.get(id)?.deref(),
   // As JSON text, which crosses the protocol several times faster than an object does.
   run(name, ...values) {
-    keptForThisCall.clear();
+    forgetMemos();
     try {
       return JSON.stringify({ value: api[name](...values) });
     } catch (error) {
       if (error instanceof Obstacle) return JSON.stringify(error);
       throw error;
     } finally {
-      keptForThisCall.clear();
+      forgetMemos();
     }
   },
 };

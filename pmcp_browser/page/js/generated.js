@@ -32,8 +32,9 @@ const generatingElements = oncePerCall((root) => {
   return new Set(selectors.size ? root.querySelectorAll(`:is(${[...selectors].join()})`) : []);
 });
 
+const hasGeneratedText = (element) => generatingElements(rootOf(element)).has(element);
+
 function generatedText(element, which) {
-  if (!generatingElements(rootOf(element)).has(element)) return "";
   const style = getComputedStyle(element, which);
   const { content } = style;
   if (style.display === "none" || style.opacity < FAINT || isFaint(style) || /url\(|counters?\(/.test(content)) return "";

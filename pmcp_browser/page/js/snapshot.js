@@ -4,6 +4,8 @@ const MAX_NAME = 160;
 const MAX_NAME_BESIDE_CONTENT = 60;
 const PLAYERS = words("canvas video audio");
 const GAUGES = words("progress meter progressbar");
+const GROUP_ROLES = words("toolbar menubar menu tablist tree grid radiogroup dialog tabpanel navigation main");
+const DECLARED_CLICKABLE = "[draggable=true], [aria-haspopup]:not([aria-haspopup=false])";
 const letters = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 const addState = (control, state) => (control.states = `${control.states ?? ""} ${state}`.trim());
 
@@ -28,7 +30,8 @@ function delegatesTo(element) {
   const items = childrenOf(element).filter((child) => typeOf(child) === Node.ELEMENT_NODE);
   if (items.length < 2 || items.some((item) => tagOf(item) !== tagOf(items[0]))) return [];
   const isList = /^(ul|ol|tbody|menu)$/.test(tagOf(element));
-  return isList || items.every((item) => attr(item, "class") && !findIn(item, "*")) ? items : [];
+  const kindOfItem = (item) => attr(item, "class")?.split(" ")[0];
+  return isList || items.every((item) => kindOfItem(item) && kindOfItem(item) === kindOfItem(items[0])) ? items : [];
 }
 
 class Snapshot extends Walk {
@@ -191,8 +194,8 @@ class Snapshot extends Walk {
   }
 
   isClickable({ element, tag }, pointed) {
-    if (tag === "html" || tag === "body" || this.muted) return false;
-    const isTold = listenedTo.has(element) || this.delegated.has(element) || attr(element, "draggable") === "true";
+    if (tag === "html" || tag === "body" || this.muted || this.inControl === "button" || this.inControl === "link") return false;
+    const isTold = listenedTo.has(element) || this.delegated.has(element) || (hasAttributes(element) && matches(element, DECLARED_CLICKABLE));
     return isTold || (pointed && (this.inControl === "clickable" || !NAMED_BY_CONTENT.has(this.inControl)));
   }
 
@@ -204,15 +207,20 @@ class Snapshot extends Walk {
     if (draggable) addState(control, "draggable");
     if (box.view.scrolls) addState(control, "scrolls");
     if (this.row) {
+      shownAsClickable.add(element);
       // The cells follow, so the row needs no name of its own.
-      this.add({ ...control, name: "", hint: "" }, true);
+      this.add({ ...control, name: statedName(element), hint: "" }, true);
       return this.children(box);
     }
+    const first = this.controls.length;
     const lines = this.inside(box, "clickable");
     const only = this.onlyControlIn(lines);
     if (only && !draggable && letters(only.name) === letters(control.name)) return this.add(only, box.display === "inline");
     const holdsOnlyControls = lines.length > 1 && lines.every((line) => /^[-\s]*(\ufdd0\d+\ufdd1\s*)+$/.test(line));
-    if (holdsOnlyControls && !pointed && !draggable && !(element instanceof SVGElement)) return this.out.putAll(lines);
+    const holdsRoles = this.controls.slice(first).some((each) => each.role !== "clickable");
+    const isGroup = holdsRoles || (holdsOnlyControls && !(element instanceof SVGElement));
+    if (isGroup && !pointed && !draggable && !this.delegated.has(element)) return this.out.putAll(lines);
+    shownAsClickable.add(element);
     // It has no accessible name, so it goes by what it shows: all of that, or else the first line.
     if (!statedName(element) && lines.length) {
       const isPlain = !lines.some(holdsControls) && lines.join(" ").length <= MAX_NAME;
@@ -226,13 +234,13 @@ class Snapshot extends Walk {
   }
 
   // A listener on a list, a toolbar or the whole page is there for what is inside.
-  listensForOthers({ element, tag }) {
+  listensForOthers({ element, tag, role }) {
     const items = delegatesTo(element);
     for (const item of items) this.delegated.add(item);
     const { width, height } = rectOf(element);
     const isBackdrop = width * height > 0.5 * innerWidth * innerHeight && !OPAQUE.has(tag);
     const isRow = this.row && !this.delegated.has(element);
-    return items.length > 0 || isBackdrop || (!isRow && findIn(element, "a[href], button, input, select, textarea"));
+    return items.length > 0 || isBackdrop || GROUP_ROLES.has(role) || (!isRow && findIn(element, "a[href], button, input, select, textarea, pre"));
   }
 
   // Short content is the control's name or value. Longer content follows it as lines of its own.

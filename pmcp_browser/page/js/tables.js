@@ -1,6 +1,9 @@
 // Rows and cells, kept in their columns.
 
 const MAX_SPAN = 50;
+const NEVER_IN_A_ROW = "table, pre, iframe, h1, h2";
+// A plain row is one of a table that has no header cells.
+const NOT_IN_A_PLAIN_ROW = `${NEVER_IN_A_ROW}, h3, h4, li + li, p + p`;
 const LONGEST_PLAIN_ROW = 2000;
 
 // The rows that share a parent, read one after another.
@@ -17,8 +20,8 @@ class Table {
 
   // A row that only places the parts of a page is read as blocks, and not as one line.
   isLayout(row) {
-    if (findIn(row, "table, pre, iframe, h1, h2")) return true;
-    return !this.hasHeaders && (Boolean(findIn(row, "h3, h4, li + li, p + p")) || textContentOf(row).length > LONGEST_PLAIN_ROW);
+    if (this.hasHeaders) return Boolean(findIn(row, NEVER_IN_A_ROW));
+    return Boolean(findIn(row, NOT_IN_A_PLAIN_ROW)) || textContentOf(row).length > LONGEST_PLAIN_ROW;
   }
 
   nextRow() {
@@ -39,4 +42,4 @@ class Table {
   }
 }
 
-const hasHeaderCells = oncePerCall((table) => findIn(table, ":scope > * > tr > th"));
+const hasHeaderCells = oncePerCall((table) => Boolean(findIn(table, ":scope > * > tr > th")));

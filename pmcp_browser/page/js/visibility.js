@@ -88,7 +88,7 @@ function viewInside(element, style, display, view) {
   }
   let area = own;
   let scrolls = false;
-  const overflow = display === "inline" ? "visible" : style.overflow;
+  const overflow = INLINE_OR_ROW.has(display) ? "visible" : style.overflow;
   if (overflow !== "visible" && element !== viewportElement()) {
     area = areaInside(element, style, overflow, own);
     scrolls = area !== NOWHERE && SCROLLING.has(style.overflowY) && scrollRoomOf(element) > 4;

@@ -4,6 +4,8 @@
 const CELLS = words("cell gridcell columnheader rowheader");
 const NO_CONTENT = words("script style noscript template head title desc defs symbol metadata datalist");
 const OPAQUE = words("input textarea select iframe frame embed canvas video audio img progress meter");
+// These can neither clip nor skip their content.
+const INLINE_OR_ROW = words("inline table-row table-row-group");
 const INLINE = /^(inline|contents|ruby|math)/;
 // Scripts can nest elements deeper than our stack goes. Past this, order is kept and structure is not.
 const MAX_DEPTH = 300;
@@ -83,7 +85,7 @@ class Walk {
 
   // `rest` is what the row holds beside its cells.
   putRow(cells, rest) {
-    this.out.put(`${rest} ${cells.join(" | ")}`.trim());
+    this.out.put(`${rest} ${cells.slice(0, cells.findLastIndex(Boolean) + 1).join(" | ")}`.trim());
   }
 
   cell(box) {
@@ -139,18 +141,19 @@ class Walk {
 
   children(box) {
     const { element, tag, style, display } = box;
-    if (display !== "inline" && style.contentVisibility === "hidden") return;
+    if (!INLINE_OR_ROW.has(display) && style.contentVisibility === "hidden") return;
     const isFolded = tag === "details" && !element.open;
     const nodes = isFolded ? [findIn(element, ":scope > summary")].filter(Boolean) : childrenOf(element);
     if (this.depth >= MAX_DEPTH) return this.withoutRecursion(box, nodes);
     this.depth++;
-    this.generated(box, "::before");
+    const generates = !this.muted && hasGeneratedText(element);
+    if (generates) this.generated(box, "::before");
     for (const node of nodes) {
       this.cut ||= this.out.size > this.limit;
       if (this.cut) break;
       this.node(node, box);
     }
-    this.generated(box, "::after");
+    if (generates) this.generated(box, "::after");
     this.depth--;
   }
 
@@ -180,7 +183,7 @@ class Walk {
   }
 
   generated({ element, style, view }, which) {
-    const text = !this.muted && generatedText(element, which);
+    const text = generatedText(element, which);
     if (text && showsBox(element, style, view)) this.out.text(text);
   }
 
@@ -192,5 +195,5 @@ class Walk {
   }
 }
 
-const visibleText = (element, limit) => squeeze(withoutHeadingMarks(new Walk(limit).linesOf(element)).join(" "));
+const visibleText = (element, limit) => squeeze(withoutHeadingMarks(new Walk(limit).linesOf(element)).join(" ")).replace(/^- /, "");
 const withoutHeadingMarks = (lines) => lines.map((line) => line.replace(/^#{1,6} /, ""));

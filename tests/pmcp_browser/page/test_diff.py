@@ -9,13 +9,21 @@ pages = st.lists(st.sampled_from(["a", "b", "c", "d" * 500, '[1] button "Go"']),
 
 
 def test_new_and_gone_lines_are_marked():
-    assert describe_difference(["a", "b"], ["a", "  c"], 500) == ["+ c", "- b"]
+    assert describe_difference(["a", "b"], ["a", "  - c"], 500) == ["+ c", "- b"]
 
 
 def test_a_control_that_changed_is_told_once():
     assert describe_difference(['[1] checkbox "A"'], ['[1] checkbox "A" checked'], 500) == [
         '+ [1] checkbox "A" checked'
     ]
+
+
+def test_options_are_told_again_only_if_they_changed():
+    before = ['[1] combobox "Size" = "S" options: S, M']
+    assert describe_difference(before, [before[0].replace('"S"', '"M"')], 500) == [
+        '+ [1] combobox "Size" = "M"'
+    ]
+    assert describe_difference(before, [before[0] + ", L"], 500) == [f"+ {before[0]}, L"]
 
 
 def test_a_new_order_is_told():

@@ -80,6 +80,12 @@ async def test_one_listener_for_a_list_makes_its_items_clickable(web):
     assert await lines_of(web, days) == ['[1] clickable "May 1"', '[2] clickable "2"']
 
 
+async def test_a_listener_on_a_menu_or_on_code_is_not_taken_for_a_control(web):
+    html = """<div onclick=0><p aria-haspopup=true>New<p role=menuitem>Save</div>
+    <div onclick=0><pre>one\ntwo</pre></div>"""
+    assert await lines_of(web, html) == ['[1] clickable "New"', '[2] menuitem "Save"', "one", "two"]
+
+
 async def test_a_code_editor_is_its_real_field_and_its_gutter_one_line(web):
     html = """<div aria-hidden=true><p>1<p>2</div><textarea aria-hidden=true tabindex=-1></textarea>
     <div id=real role=textbox aria-label=Code style="width:0;overflow:hidden"></div>

@@ -44,6 +44,8 @@ CONTROLS = {
     "<a href=/><img alt=Home width=9 height=9></a>": 'link "Home"',
     "<a href=/>More<i style='position:absolute;left:-999px'>on tea</i></a>": 'link "More on tea"',
     "<button>Save<i style='opacity:0'>not</i><i style='font-size:0'>this</i></button>": 'button "Save"',
+    "<button><i title=Calendar></i></button>": 'button "Calendar"',
+    "<p role=toolbar onclick=0><b onclick=0><button><i onclick=0>New</i></button></b>": 'button "New"',
     "<div role=switch aria-checked=true>Dark</div>": 'switch "Dark" checked',
     "<div role=tab aria-selected=true><a href=#>One</a></div>": 'tab "One" selected',
     "<details><summary>Why</summary>Because</details>": 'button "Why" collapsed',
