@@ -208,11 +208,15 @@ async def sort_shapes(page):
     await page.submit()
 
 
-async def move_item(page, name, place):
+async def move_item(page, name, place, width=1):
     items = page.all("clickable")
     now = next(index for index, each in enumerate(items) if each.name == name)
     if place != now:
-        await page.drag(items[now], items[place], dy=4 if place > now else -4)
+        # A little past the middle, in the direction of travel.
+        across, down = place % width - now % width, place // width - now // width
+        await page.drag(
+            items[now], items[place], dx=max(-4, min(4, 4 * across)), dy=max(-4, min(4, 4 * down))
+        )
 
 
 @solves("drag-items", "drag-items-grid")
@@ -228,7 +232,7 @@ async def reorder(page):
         place = 0 if "top" in where else len(names) - 1
     else:
         place = 3 * (1 + ("bottom" in where) - ("top" in where)) + 1 + ("right" in where) - ("left" in where)
-    await move_item(page, name, place)
+    await move_item(page, name, place, width)
 
 
 @solves("drag-sort-numbers")
@@ -241,10 +245,8 @@ async def sort_numbers(page):
 @solves("draw-line")
 async def line(page):
     x, y = middle(blobs(await page.picture(), inked, (6, 56, 150, 160))[0])
-    # The page measures from the corner of the dot's box, and not from its centre.
-    x, y = x - 4, y - 4
-    dx, dy = (0, 18) if "vertical" in page.goal else (18, 0)
-    await page.drag((max(x - dx, 5), max(y - dy, 55)), (x + dx, y + dy))
+    ends = [(x, 56), (x, 160)] if "vertical" in page.goal else [(6, y), (150, y)]
+    await page.drag(*ends)
     await page.submit()
 
 

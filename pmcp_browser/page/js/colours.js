@@ -31,6 +31,9 @@ function backdropInside(element, style, backdrop) {
   return colour.alpha === 1 ? { owner: element, colour } : null;
 }
 
+// All of the page passes over it as it scrolls.
+const isWallpaper = (element) => getComputedStyle(element).position === "fixed" && rectOf(element).height >= innerHeight / 2 && rectOf(element).width >= innerWidth / 2;
+
 // The boxes in a backdrop's owner that paint something else, and so may lie between it and the text.
 const paintedBoxes = oncePerCall(({ owner, colour }) => {
   const paints = (style) =>
@@ -46,7 +49,7 @@ const paintedBoxes = oncePerCall(({ owner, colour }) => {
     const each = waiting.pop();
     if (typeOf(each) !== Node.ELEMENT_NODE) continue;
     const isPainted = PICTURES.has(tagOf(each)) || paints(getComputedStyle(each));
-    if (isPainted || paintsBeside(each, "::before") || paintsBeside(each, "::after")) boxes.push(rectOf(each));
+    if (isPainted || paintsBeside(each, "::before") || paintsBeside(each, "::after")) boxes.push(isWallpaper(each) ? EVERYWHERE : rectOf(each));
     for (const child of childrenOf(each)) waiting.push(child);
   }
   return boxes;
@@ -60,12 +63,22 @@ function standsOut(element, style, backdrop, rect) {
   if (closest(element, (each) => getComputedStyle(each).backgroundClip.includes("text"))) return true;
   if (clear) return false;
   if (style.mixBlendMode !== "normal") return true;
-  // Text that has left its backdrop's box lies over something else, and a fixed box passes over everything.
+  return mayLieOverOtherPaint(element, backdrop, rect);
+}
+
+function mayLieOverOtherPaint(element, backdrop, rect) {
   const isPage = backdrop.owner === document.documentElement || backdrop.owner === document.body;
-  const hasLeft = (each) => each === backdrop.owner || /fixed|sticky/.test(getComputedStyle(each).position);
-  if (closest(element, hasLeft) !== backdrop.owner) return true;
-  if (!isPage && !overlaps(rect, rectOf(backdrop.owner)) && getComputedStyle(backdrop.owner).overflow === "visible") return true;
-  return paintedBoxes(backdrop).some((box) => overlaps(rect, box));
+  let place = rect;
+  for (let each = element; each; each = parentOf(each)) {
+    const style = getComputedStyle(each);
+    if (style.backgroundImage !== "none") return true;
+    // Scrolling brings the text to wherever its box is.
+    if (SCROLLING.has(style.overflowY)) place = rectOf(each);
+    if (each === backdrop.owner) break;
+    if (style.position === "fixed" || style.position === "sticky") return true;
+  }
+  if (!isPage && !overlaps(place, rectOf(backdrop.owner))) return true;
+  return paintedBoxes(backdrop).some((box) => overlaps(place, box));
 }
 
 function swatchColour(element) {

@@ -3,11 +3,11 @@
 const MODAL = ":modal, [aria-modal=true], [role=alertdialog]";
 const DIALOG = "dialog[open], [role=dialog]";
 
-// A see-through layer that takes the clicks of the whole viewport.
+// A see-through layer that takes the clicks of the whole viewport, wherever the page is scrolled to.
 function veil() {
   const isVeil = (element) => {
     const style = getComputedStyle(element);
-    if (style.position !== "fixed" && style.position !== "absolute") return false;
+    if (style.position !== "fixed") return false;
     const { left, top, right, bottom } = rectOf(element);
     const { clientWidth, clientHeight } = document.documentElement;
     if (left > 0 || top > 0 || right < clientWidth || bottom < Math.min(clientHeight, innerHeight)) return false;

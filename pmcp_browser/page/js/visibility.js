@@ -1,6 +1,7 @@
 // Whether a person could see something. A "view" is what an element's ancestors leave of it: the `area` that
 // scrolling can bring into sight, the same for boxes that are `positioned`, and the `backdrop` behind it.
 
+const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
 const NOWHERE = { left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity };
 const CLIPPING = new Set(["hidden", "clip"]);
 const SCROLLING = new Set(["auto", "scroll"]);
@@ -16,7 +17,7 @@ const overlaps = (rect, area) =>
 function scrollableArea(left, top, style) {
   const backwards = style.direction === "rtl" || style.writingMode === "vertical-rl";
   const reversed = style.flexDirection.endsWith("reverse");
-  return { left: backwards || reversed ? -Infinity : left, top: reversed ? -Infinity : top, right: Infinity, bottom: Infinity };
+  return { ...EVERYWHERE, left: backwards || reversed ? -Infinity : left, top: reversed ? -Infinity : top };
 }
 
 // The element whose overflow is the viewport's: the body lends its own, unless the root has one.

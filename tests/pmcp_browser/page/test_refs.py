@@ -24,6 +24,11 @@ async def test_frames_are_read_in_their_place(web):
     assert "Deep" in inside and "Before" not in inside
 
 
+async def test_a_frame_at_the_top_of_a_long_page_is_in_the_reply_to_a_load(web):
+    site = web.site({"/": "<iframe srcdoc=Framed></iframe>" + "<p>Filler" * 3000})
+    assert "Framed" in await web.do("browser_navigate", url=site.url())
+
+
 async def test_a_frame_that_failed_is_said_to_have(web):
     assert "could not load" in (await lines_of(web, "<iframe src=http://nowhere.test/></iframe>"))[1]
 

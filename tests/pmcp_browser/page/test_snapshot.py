@@ -128,6 +128,12 @@ async def test_an_open_modal_comes_first(web, kind):
     assert lines == ["! An open modal dialog:", "Sure?", '[1] button "Yes"', "! Behind the dialog:", "Page"]
 
 
+async def test_a_shade_over_a_large_picture_is_no_modal(web):
+    assert await lines_of(web, "<div style='position:absolute;inset:0;background:#0008'>Hello</div>") == [
+        "Hello"
+    ]
+
+
 async def test_a_modal_at_the_end_of_a_long_page_is_in_the_reply_to_a_load(web):
     site = web.site({"/": "<p>Filler" * 3000 + MODALS["aria"]})
     assert 'button "Yes"' in await web.do("browser_navigate", url=site.url())

@@ -80,6 +80,8 @@ VISIBLE = [
     "<svg width=90 height=20><text y=15>@</text></svg>",
     "<object>@</object>",
     "<details open><summary>More</summary>@</details>",
+    "<div style='height:30px;overflow:auto;background:linear-gradient(red,red)'>"
+    "<p style='margin-top:400px;color:white'>@</div>",
     "<ruby>base<rt>@</rt></ruby>",
     "<div><template shadowrootmode=closed><slot>@</slot></template></div>",
 ]
@@ -122,6 +124,11 @@ async def test_what_was_scrolled_past_is_still_read(web, style):
         "Middle",
         "End",
     ]
+
+
+async def test_white_text_far_down_a_page_with_wallpaper_is_read(web):
+    html = "<div style='position:fixed;inset:0;z-index:-1;background:#000'></div>"
+    assert await lines_of(web, html + "<p style='margin-top:3000px;color:white'>Far") == ["Far"]
 
 
 async def test_a_drawer_beside_a_page_that_cannot_scroll_there_is_left_out(web):
