@@ -23,7 +23,5 @@ def table(rows):
         f"<tr><td>{n}<td>Item {n}<td>{n * 37 % 1000}.50<td>In stock<td><a href=/item/{n}>Open {n}</a>"
         for n in range(rows)
     )
-    return (
-        "<!doctype "
-        f"html><title>Stock</title><table><tr><th>No<th>Name<th>Price<th>State<th>Link{body}</table>"
-    )
+    head = "<tr><th>No<th>Name<th>Price<th>State<th>Link"
+    return f"<!doctype html><title>Stock</title><table>{head}{body}</table>"

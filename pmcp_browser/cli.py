@@ -20,6 +20,7 @@ from harness.cli.program import (
     run_program,
 )
 from harness.runtime.errors import BadInput
+from harness.runtime.imports import lasting_imports
 
 if TYPE_CHECKING:
     from harness.runtime.settings import Settings
@@ -50,10 +51,11 @@ def serve(
     workspace: WorkspaceFlag = None,
 ) -> None:
     """Speak MCP on standard input and output."""
-    from harness.runtime.server import ServeFlags, ServerSpec, run_server
-    from pmcp_browser.opening import Options
-    from pmcp_browser.session import open_session
-    from pmcp_browser.tools import INSTRUCTIONS, TOOLS
+    with lasting_imports():
+        from harness.runtime.server import ServeFlags, ServerSpec, run_server
+        from pmcp_browser.opening import Options
+        from pmcp_browser.session import open_session
+        from pmcp_browser.tools import INSTRUCTIONS, TOOLS
 
     options = Options(unconfined, _size(viewport), headed, display, xauthority)
     spec = ServerSpec(

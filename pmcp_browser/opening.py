@@ -99,9 +99,8 @@ async def _launch(stack: AsyncExitStack, opening: Opening, guard: Guard, scratch
     executable = find_executable(settings, prefer_shell=not (headed or is_stored or config.ca_certificates))
     if headed and executable.is_shell:
         raise HarnessError(
-            f"--headed needs full Chromium, and {executable.path} has no window. Change "
-            "browser.executable, or "
-            "install Chromium: `pmcp-browser setup --plan` prints the step."
+            f"--headed needs full Chromium, and {executable.path} has no window. Change browser.executable, "
+            "or install Chromium: `pmcp-browser setup --plan` prints the step."
         )
     display = _display(opening) if headed else None
     stored = await stack.enter_async_context(open_profile(settings, opening.profile)) if is_stored else None
@@ -139,9 +138,8 @@ async def _require_managed_policy(browser: Browser) -> None:
     """With a window, the desktop's keyboard reaches the address bar, which only the policy guards."""
     if not await browser.blocks("chrome://version"):
         raise HarnessError(
-            "A headed browser is refused: Chromium's managed policy is not in force, so desktop "
-            "input could open "
-            "local files and settings. Leave out --unconfined, or install the policy as root: "
+            "A headed browser is refused: Chromium's managed policy is not in force, so desktop input "
+            "could open local files and settings. Leave out --unconfined, or install the policy as root: "
             f"`install -D -m 644 {shipped('policies/chromium.json')} "
             "/etc/chromium/policies/managed/pmcp.json`."
         )

@@ -122,9 +122,9 @@ class BrowserSession:
     def _profile(self, name: str) -> _Profile:
         if name not in self._profiles:
             raise BadInput(
-                f"There is no profile {quoted(name, 80)}.{did_you_mean(name, self._profiles)} A person "
-                "can add one "
-                f"as [browser.profiles.NAME] in {self.settings.config_path}; browser_profiles lists them."
+                f"There is no profile {quoted(name, 80)}.{did_you_mean(name, self._profiles)} A person can "
+                f"add one as [browser.profiles.NAME] in {self.settings.config_path}; browser_profiles lists "
+                "them."
             )
         return self._profiles[name]
 

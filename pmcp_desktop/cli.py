@@ -21,6 +21,7 @@ from harness.cli.program import (
     run_program,
 )
 from harness.runtime.errors import BadInput
+from harness.runtime.imports import lasting_imports
 from pmcp_desktop.geometry import DEFAULT_GEOMETRY, Geometry
 
 if TYPE_CHECKING:
@@ -44,9 +45,10 @@ def serve(
     workspace: WorkspaceFlag = None,
 ) -> None:
     """Serve a desktop over MCP, on standard input and output."""
-    from harness.runtime.server import ServeFlags, ServerSpec, run_server
-    from pmcp_desktop.session import open_session
-    from pmcp_desktop.tools import INSTRUCTIONS, TOOLS
+    with lasting_imports():
+        from harness.runtime.server import ServeFlags, ServerSpec, run_server
+        from pmcp_desktop.session import open_session
+        from pmcp_desktop.tools import INSTRUCTIONS, TOOLS
 
     spec = ServerSpec(
         name="pmcp-desktop",

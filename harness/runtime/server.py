@@ -14,6 +14,7 @@ from harness.config import Config, Permissions, config_path, load_config
 from harness.paths import state_folder
 from harness.runtime.cap import memory_cap
 from harness.runtime.errors import HarnessError
+from harness.runtime.imports import lasting_imports
 from harness.runtime.scratch import clear_abandoned
 from harness.runtime.settings import Settings
 from harness.runtime.tool import Tool
@@ -55,7 +56,8 @@ def run_server[S: Session](spec: ServerSpec[S], flags: ServeFlags) -> None:
     logging.basicConfig(level=logging.WARNING, format=f"{spec.name}: %(message)s")
     with memory_cap(spec.name, flags.memory_max, flags.no_scope):
         # Only now: memory stays on the account of the cgroup in which it was first touched.
-        from harness.runtime.stdio import Wire
+        with lasting_imports():
+            from harness.runtime.stdio import Wire
 
         anyio.run(_serve, spec, flags, Wire())
 

@@ -19,6 +19,8 @@ _ALWAYS = (
     "--password-store=basic",
     "--mute-audio",
     "--disable-gpu",
+    # Without SwiftShader's threads, the compositor's process is smaller and can enter its sandbox.
+    "--disable-software-rasterizer",
     "--disable-breakpad",
     "--disable-extensions",
     "--disable-component-extensions-with-background-pages",

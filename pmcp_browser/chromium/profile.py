@@ -98,9 +98,8 @@ async def open_profile(settings: Settings, name: str) -> AsyncIterator[StoredPro
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise HarnessError(
-                f"The profile {name} is in use by another pmcp-browser (pid {user_of(folder)}). "
-                "Close it there "
-                "with browser_close, or use another profile."
+                f"The profile {name} is in use by another pmcp-browser (pid {user_of(folder)}). Close it "
+                "there with browser_close, or use another profile."
             ) from None
         lock.truncate()
         print(os.getpid(), file=lock, flush=True)

@@ -184,7 +184,7 @@ async def run_guard(rules: Rules, state: Path, on_failure: Callable[[Failure], N
     """Run a guard for the length of the block, which begins at once: connections wait for its imports."""
     channel, their_channel = socket.socketpair()
     handover, their_handover = socket.socketpair(type=socket.SOCK_SEQPACKET)
-    argv = [*python_module("pmcp_browser.egress.proxy"), str(state)]
+    argv = [*python_module("pmcp_browser.egress"), str(state)]
     with channel, their_channel, handover, their_handover:
         fds = {3: their_channel.fileno(), 4: their_handover.fileno()}
         async with spawn("The network guard", argv, fds=fds) as child, task_group() as tasks:

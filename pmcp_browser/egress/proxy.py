@@ -1,4 +1,4 @@
-"""The guard's process: `python -m pmcp_browser.egress.proxy STATE`.
+"""The guard's side of its talk with the server.
 
 Descriptor 3 carries lines of JSON. The server sends its rules first, then requests that each have an `id`
 and may have `rules`, `check` or `release`. We send `ready`, an answer for each `id`, and each `failure`.
@@ -6,7 +6,6 @@ Listening sockets arrive on descriptor 4, each with its number.
 """
 
 import asyncio
-import gc
 import json
 import os
 import resource
@@ -100,11 +99,6 @@ async def serve(state: Path) -> None:
 
 
 def main() -> None:
-    gc.freeze()
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65536), most_files))
     asyncio.run(serve(Path(sys.argv[1])), loop_factory=SealedLoop)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,9 +1,18 @@
-"""Whether the agent may be on the page that a tab shows, where the guard has not seen that page come."""
+"""Whether the agent may be on a page, where the guard does not see that page come."""
 
 from harness.runtime.errors import HarnessError
 from pmcp_browser.page.browser import Browser
 from pmcp_browser.page.tab import Tab
 from pmcp_browser.page.urls import endpoint, is_openable, scheme_refusal
+
+
+async def require_reachable(browser: Browser, url: str) -> None:
+    """Chromium connects as soon as a navigation starts, before the gate is asked about its request."""
+    host, port = endpoint(url)
+    if browser.attached and host:
+        failure = await browser.around.guard.check(host, port)
+        if failure and failure.refused:
+            raise HarnessError(failure.explain())
 
 
 async def require_allowed(browser: Browser, tab: Tab) -> None:

@@ -77,9 +77,9 @@ class Element:
             case "option":
                 offered = [one_line(label, 80) for label in details["offered"]]
                 return BadInput(
-                    f"{self} has no option {quoted(details['wanted'])}."
-                    f"{did_you_mean(details['wanted'], offered)} "
-                    f"It offers: {', '.join(offered[:30])}{', …' if offered[30:] else ''}"
+                    f"{self} has no option "
+                    f"{quoted(details['wanted'])}.{did_you_mean(details['wanted'], offered)} It offers: "
+                    f"{', '.join(offered[:30])}{', …' if offered[30:] else ''}"
                 )
             case "disabled-option":
                 return Disabled(

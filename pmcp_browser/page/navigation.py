@@ -7,6 +7,7 @@ import anyio
 from harness.runtime.errors import BadInput, HarnessError
 from harness.runtime.reply import Reply
 from pmcp_browser.chromium.cdp import CdpError
+from pmcp_browser.page.admission import require_reachable
 from pmcp_browser.page.browser import Browser
 from pmcp_browser.page.changes import Account, watch
 from pmcp_browser.page.dialogs import Answer
@@ -21,6 +22,7 @@ _NO_HTTPS = ("connection-refused", "timeout", "unreachable", "ERR_SSL_PROTOCOL_E
 
 async def navigate(browser: Browser, tab: Tab, typed: str) -> Reply:
     *first, last = addresses_to_try(typed)
+    await require_reachable(browser, last)
     tab = await _free_to_leave(browser, tab)
     # Only a jump within the page leaves lines to compare.
     within_page = (

@@ -35,13 +35,14 @@ def their_browser(lab, tmp_path):
 
 
 async def test_an_attached_browser_works_under_the_same_policy_and_outlives_us(lab, pmcp_home, their_browser):
+    wiki = lab.site("wiki.test", {"/": "Secrets"}, address=STAGING)
     site = lab.site(
         "shop.test",
         {
             "/": "<form action=/sent><input name=q aria-label=Query></form><a href=/file>File</a>",
             "/sent": "Thanks",
             "/file": Response("data", headers={"Content-Disposition": "attachment; filename=a.txt"}),
-            "/away": redirect(f"http://{PRIVATE}/"),
+            "/away": redirect(wiki.url()),
             "/a.pdf": make_pdf([["Inside the PDF"]]),
         },
     )
@@ -63,4 +64,4 @@ async def test_an_attached_browser_works_under_the_same_policy_and_outlives_us(l
         their_browser.terminate()
         wait_until(lambda: not alive(their_browser), "its end")
         assert "cdp_url" in await agent.refused("browser_open")
-    assert lab.reached() == []
+    assert lab.reached() == [] and wiki.requests == []

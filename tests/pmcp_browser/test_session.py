@@ -31,7 +31,7 @@ async def test_an_ending_leaves_no_process_and_a_restart_clears_the_disk(lab, pm
 
 
 async def test_a_death_between_calls_is_told_and_a_new_browser_starts(web):
-    for part, name in [("--remote-debugging-pipe", "Chromium"), ("egress.proxy", "guard")]:
+    for part, name in [("--remote-debugging-pipe", "Chromium"), ("pmcp_browser.egress", "guard")]:
         site = await web.show("<button>Go</button>")
         button, family = await web.ref("button", "Go"), web.children()
         [each for each in web.children(part) if "--type=" not in " ".join(each.cmdline())][-1].kill()
@@ -48,7 +48,7 @@ async def test_a_fault_in_the_middle_of_a_call_ends_it_truthfully(web, never, se
 
     async def strike():
         await eventually(lambda: "/slow" in site.paths(), "the request")
-        web.children("egress.proxy")[0].send_signal(sent)
+        web.children("pmcp_browser.egress")[0].send_signal(sent)
 
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(strike)

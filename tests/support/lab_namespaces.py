@@ -37,7 +37,9 @@ def ip(*commands, pass_fds=()):
 
 
 def bring_up(addresses):
-    ip("link set lo up", "link set lab up", *(f"address add {each} dev lab" for each in addresses))
+    # Without nodad, an IPv6 address cannot be bound until the kernel has come round to it.
+    added = (f"address add {each} dev lab{' nodad' if ':' in each else ''}" for each in addresses)
+    ip("link set lo up", "link set lab up", *added)
 
 
 def hold(folder):

@@ -89,7 +89,7 @@ async def test_nothing_gets_out_when_the_guard_fails_or_dies(scene, lab):
         await agent.do("browser_navigate", url=scene.shop.url())
         await agent.do("browser_eval", expression=keep_trying)
         await eventually(lambda: "/poll" in scene.shop.paths() and PRIVATE in scene.hosts("refused"), "polls")
-        (guard,) = agent.children("egress.proxy")
+        (guard,) = agent.children("pmcp_browser.egress")
         guard.kill()
         await eventually(lambda: not alive(guard), "the guard to end")
 
