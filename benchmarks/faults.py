@@ -18,6 +18,7 @@ import anyio
 import psutil
 
 from benchmarks.workload import both_servers
+from tests.pmcp_desktop.support import window_in
 from tests.support.processes import alive, eventually
 
 DEADLINE_SECONDS = 31
@@ -40,20 +41,43 @@ class BrowserWork:
 
 class DesktopWork:
     def __init__(self, bench):
-        self.bench, self.agent, self.typed = bench, bench.desktop, ""
+        self.bench, self.agent, self.events = bench, bench.desktop, []
 
     async def prepare(self):
-        if "recorder" not in (await self.agent.do("computer_windows")).lower():
+        # A frozen app may hold unsaved work, so ending it is the agent's decision.
+        for app in self.agent.children("recorder.py"):
+            if app.status() == psutil.STATUS_STOPPED and app.name() == "python3":
+                number = window_in(await self.agent.do("computer_windows"), "Recorder")["window"]
+                await self.agent.do("computer_window", window=number, action="kill")
+        if 'Recorder" ' not in await self.agent.do("computer_windows"):
             await self.agent.do("computer_open_app", name="recorder")
+        self.bench.project.take_events()
+        self.events.clear()
 
     async def act(self, word):
-        answer = await self.agent.call("computer_type", text=word)
-        # A reply that tells of the app's end or silence does not claim that the app has the text.
+        answer = await self.send(word)
+        # A reply that tells of the app's end or silence does not claim that the app has the input.
         return answer, not answer.is_error and "\n" not in answer.text
 
+    def received(self, kind):
+        self.events += self.bench.project.take_events()
+        return [event for event in self.events if event["kind"] == kind]
+
+
+class TypingWork(DesktopWork):
+    async def send(self, word):
+        return await self.agent.call("computer_type", text=word)
+
     def arrived(self, word):
-        self.typed += "".join(event["key"] for event in self.bench.project.take_events("KeyPress"))
-        return word in self.typed
+        return word in "".join(event["key"] for event in self.received("KeyPress"))
+
+
+class ClickingWork(DesktopWork):
+    async def send(self, _word):
+        return await self.agent.call("computer_click", x=400, y=300)
+
+    def arrived(self, _word):
+        return bool(self.received("ButtonRelease"))
 
 
 def name_of(process):
@@ -100,7 +124,7 @@ async def one_fault(work, dice, word, family):
 async def main(faults, seed):
     dice, family, struck, failures, longest = random.Random(seed), set(), Counter(), 0, 0
     async with both_servers() as bench:
-        works = [BrowserWork(bench), DesktopWork(bench)]
+        works = [BrowserWork(bench), BrowserWork(bench), TypingWork(bench), ClickingWork(bench)]
         for number in range(faults):
             work = dice.choice(works)
             try:

@@ -20,6 +20,7 @@ READ_SECONDS = 10
 _LAST_READ_SECONDS = 2
 # Forms check their fields once typing pauses. GTK's file dialog ignores Enter for the first 0.15 s.
 _REST_SECONDS = 0.2
+_HUNG = 'is busy or hung. Wait and try again, or end its app with computer_window action="kill".'
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Keyboard:
                 await self._x.run(self._borrow, loan, batch.borrowed)
                 # Tk translates the keys that it has received before it attends to a change of the map.
                 if (batch.borrowed or not sent) and not await caught_up(self._x, window, READ_SECONDS):
-                    raise HarnessError(f"{so_far}: {window} is busy or hung. Wait, then try again.")
+                    raise HarnessError(f"{so_far}: {window} {_HUNG}")
                 readers.setdefault(window.number, window)
                 loan.reader = window
                 await self._x.run(self._send_batch, loan, batch)
@@ -95,9 +96,7 @@ class Keyboard:
                 loan.reader = await self._windows.focused()
                 await self._x.run(self._borrow, loan, batch.borrowed)
                 if loan.reader and not await caught_up(self._x, loan.reader, READ_SECONDS):
-                    raise HarnessError(
-                        f"No key was sent: {loan.reader} is busy or hung. Wait, then try again."
-                    )
+                    raise HarnessError(f"No key was sent: {loan.reader} {_HUNG}")
             if seconds:
                 async with self._down(keycodes):
                     await anyio.sleep(seconds)

@@ -1,4 +1,4 @@
-"""A helper program of the desktop, which is started again when it is needed and has died."""
+"""A helper program of the desktop, which is started again when it is needed and has died or is suspended."""
 
 import shutil
 from collections.abc import Callable
@@ -40,10 +40,10 @@ class Service:
         """Have it running. True if it had to be started."""
         async with self._turn:
             if self._held:
-                dead = [child for child in self._held.value if not child.running]
-                if not dead:
+                lost = [child for child in self._held.value if not child.running or child.is_suspended()]
+                if not lost:
                     return False
-                self._tell(f"{dead[0].ending()}. {self._loss}")
+                self._tell(f"{lost[0].ending()}. {self._loss}")
                 held, self._held = self._held, None
                 await held.close()
             self._held = await hold(self._tasks, self._start())

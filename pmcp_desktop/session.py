@@ -99,6 +99,9 @@ class DesktopSession:
                     raise HarnessError(f"No key was sent: {meant} had the focus, and has closed. Look first.")
                 try:
                     yield desktop
+                    # Its death moves the focus, and while it is suspended it holds clicks back.
+                    if desktop.alive and desktop.window_manager and await desktop.window_manager.ensure():
+                        raise HarnessError("That was during this action, which may have gone astray. Look.")
                 except BaseException:
                     for button in desktop.pointer.held:
                         self.tell(f"The {button} button was down, and has been released.")

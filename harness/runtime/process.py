@@ -5,12 +5,13 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
+import psutil
 
 from harness.runtime.cap import Place, place_under_cap
 from harness.runtime.launcher import syscall
@@ -70,6 +71,19 @@ class Child:
     @property
     def running(self) -> bool:
         return self.status is None
+
+    def family(self) -> Iterator[psutil.Process]:
+        for pid in _descendants(self.pid):
+            with suppress(psutil.Error):
+                yield psutil.Process(pid)
+
+    def is_suspended(self) -> bool:
+        """Whether a signal has stopped it or one of its descendants, which nothing else would show."""
+        for process in self.family():
+            with suppress(psutil.Error):
+                if process.status() == psutil.STATUS_STOPPED:
+                    return True
+        return False
 
     async def wait(self) -> None:
         await self._ended.wait()
@@ -186,6 +200,16 @@ async def spawn(
         finally:
             with anyio.CancelScope(shield=True):
                 await child._reap(grace)
+
+
+def _descendants(pid: int) -> Iterator[int]:
+    """`pid` first. Unlike psutil's, this search does not read every process of the host."""
+    yield pid
+    with suppress(OSError):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(OSError), open(f"{thread}/children", "rb", buffering=0) as children:
+                for child in children.read().split():
+                    yield from _descendants(int(child))
 
 
 def python_module(module: str) -> list[str]:

@@ -1,8 +1,7 @@
 """Whether a browser and its guard are still well, and why not."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 
 import anyio
 import psutil
@@ -111,23 +110,12 @@ class Life:
         """Chromium does not notice that a process of its own is suspended, and cannot replace a zygote."""
         zygotes = set()
         for child in self._children:
-            for pid in _family(child.pid):
+            if child.is_suspended():
+                self.give_up(f"{child.name} was stopped, as one of its processes had been suspended.")
+            for process in child.family():
                 with suppress(psutil.Error):
-                    process = psutil.Process(pid)
-                    if process.status() == psutil.STATUS_STOPPED:
-                        self.give_up(f"{child.name} was stopped, as one of its processes had been suspended.")
                     if "--type=zygote" in (command := " ".join(process.cmdline())):
                         zygotes.add("--no-zygote-sandbox" in command)
         if zygotes < self._zygotes and not self.gone:
             self.give_up("Chromium was stopped, as the process from which it starts the others had died.")
         self._zygotes = zygotes
-
-
-def _family(pid: int) -> Iterator[int]:
-    """Unlike psutil's, this search does not read every process of the host."""
-    yield pid
-    with suppress(OSError):
-        for thread in Path(f"/proc/{pid}/task").iterdir():
-            with suppress(OSError), open(f"{thread}/children", "rb", buffering=0) as children:
-                for child in children.read().split():
-                    yield from _family(int(child))

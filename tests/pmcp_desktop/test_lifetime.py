@@ -77,6 +77,24 @@ async def test_each_death_is_told_and_the_next_call_works(project):
         assert (await agent.call("computer_screenshot")).images and not alive(frozen)
 
 
+@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGSTOP])
+async def test_an_action_that_loses_the_window_manager_is_not_called_done(project, sent):
+    async with project.serve() as agent:
+        await agent.do("computer_open_app", name="recorder")
+
+        async def strike():
+            await eventually(lambda: project.take_events("KeyPress"), "the key")
+            app_process(agent, "openbox").send_signal(sent)
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(strike)
+            refusal = await agent.refused("computer_key", key="a", hold=1.5)
+        assert "The window manager" in refusal and "astray" in refusal
+        project.take_events()
+        await agent.do("computer_click", x=400, y=300)
+        assert project.take_events("ButtonPress")
+
+
 async def test_desktops_run_side_by_side_and_admit_only_their_own_cookie(tmp_path):
     first, second = (Project(tmp_path / name, tmp_path / name / "home") for name in "ab")
     async with first.serve() as one, second.serve() as other:
