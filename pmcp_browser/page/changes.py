@@ -7,11 +7,11 @@ import anyio
 
 from harness.runtime.errors import HarnessError
 from harness.runtime.reply import MAX_CHANGE_CHARS, Reply, clip
-from harness.runtime.text import notice, one_line, quoted
+from harness.runtime.text import notice, one_line
 from pmcp_browser.page import settle
 from pmcp_browser.page.admission import require_allowed
 from pmcp_browser.page.browser import Browser
-from pmcp_browser.page.diff import describe_difference, lines_not_in, within
+from pmcp_browser.page.diff import describe_difference, describe_passing, lines_not_in, within
 from pmcp_browser.page.errors import DialogOpen, Stale, TabClosed
 from pmcp_browser.page.faults import explain_failed_load, is_guards_doing, status_text
 from pmcp_browser.page.loading import Load
@@ -165,11 +165,9 @@ class Account:
                     self._fail(stayed)
         if self._before is None or after is None:
             return
-        if passing := lines_not_in(self._glimpsed, after):
-            self._events.append(
-                f"Shown for a moment: {quoted(' / '.join(map(str.strip, passing[:10])), 300)}"
-            )
-        self._page = describe_difference(self._before, after, self._room())
+        passing = describe_passing(lines_not_in(self._glimpsed, after))
+        room = self._room() - sum(map(len, passing))
+        self._page = describe_difference(self._before, after, room) + passing
         if not self._page and not self._events and self.expect_change and tab.around.journal.is_empty:
             self._events.append("Nothing on the page has changed.")
 

@@ -11,6 +11,7 @@ from harness.runtime.text import notice, shorten
 MAX_LINE_CHARS = 400
 MAX_GONE_LINES = 5
 MAX_GONE_CHARS = 100
+MAX_PASSING_CHARS = 200
 BEHIND_THE_DIALOG = notice("Behind the dialog:")
 _BULLETS = re.compile(r"^\s*(- )*")
 _OPTIONS = re.compile(r" options: .*")
@@ -73,6 +74,12 @@ def _from_the_change(line: str, others: Sequence[str], limit: int) -> str:
         if limit - 20 < same and " " in line[: same - 40]
         else line
     )
+
+
+def describe_passing(lines: Sequence[str]) -> list[str]:
+    """Lines that came and went between two readings."""
+    told = [f"- {shorten(_bare(line), MAX_PASSING_CHARS)}" for line in lines[:MAX_GONE_LINES]]
+    return [notice("Shown for a moment:"), *told] if told else []
 
 
 def describe_difference(before: Sequence[str], after: Sequence[str], room: int) -> list[str]:

@@ -112,6 +112,10 @@ function nameOf(element, role) {
     }
   } else if (!name && NAMED_BY_CONTENT.has(role)) {
     name = squeeze(textOf(element));
+    // A picture's alt often repeats the caption beside it.
+    const picture = findIn(element, "img[alt]");
+    const alt = picture && squeeze(attr(picture, "alt"));
+    if (alt && name === `${alt} ${alt}`) name = alt;
   }
   const fallbacks = ["alt", "title", "placeholder", "aria-placeholder", "data-placeholder"];
   return name || squeeze(fallbacks.map((each) => attr(element, each)).find(Boolean) ?? "");

@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -43,8 +44,10 @@ async def test_a_reply_has_what_appears_a_moment_later_with_working_refs(web, ha
 
 
 async def test_a_message_that_comes_and_goes_is_told(web):
-    await web.show(page("() => { out.textContent = 'Copied'; setTimeout(() => out.textContent = '', 900) }"))
-    assert 'Shown for a moment: "Copied"' in await web.do("browser_click", selector="#go")
+    shown = "out.innerHTML = 'Copied <button>Undo</button>'"
+    await web.show(page(f"() => {{ {shown}; setTimeout(() => out.textContent = '', 900) }}"))
+    reply = await web.do("browser_click", selector="#go")
+    assert re.search(r'Shown for a moment:\n- Copied\s.*button "Undo"$', reply, re.DOTALL)
 
 
 async def test_a_click_without_effect_says_so_and_takes_no_credit_for_earlier_changes(web):

@@ -42,6 +42,8 @@ CONTROLS = {
     "<button><svg width=9 height=9><title>Print</title></svg></button>": 'button "Print"',
     "<button class=icon-trash></button>": 'button "" hint "icon-trash"',
     "<a href=/><img alt=Home width=9 height=9></a>": 'link "Home"',
+    "<a href=/><img alt=Shop width=9 height=9><p>Shop</p></a>": 'link "Shop"',
+    "<a href=/><img alt=Map width=9 height=9>Bora Bora</a>": 'link "Map Bora Bora"',
     "<a href=/>More<i style='position:absolute;left:-999px'>on tea</i></a>": 'link "More on tea"',
     "<button>Save<i style='opacity:0'>not</i><i style='font-size:0'>this</i></button>": 'button "Save"',
     "<button><i title=Calendar></i></button>": 'button "Calendar"',
