@@ -11,6 +11,7 @@ import os
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -24,6 +25,7 @@ from mcp.client.stdio import stdio_client
 
 from benchmarks.chart import draw_ratios
 from benchmarks.contenders import CONTENDERS, Ours, install_peers
+from benchmarks.measures import memory, since
 from benchmarks.pages import DOCS, FIELDS, FORM, confirm_order, table
 from harness.config import Config
 from harness.runtime.settings import Settings
@@ -43,10 +45,6 @@ WORK = {
     "memory": ("Memory of all processes, PSS MB", 1.0),
     "tools": ("Characters of tools/list", 0.75),
 }
-
-
-def since(start):
-    return (time.perf_counter() - start) * 1000
 
 
 @asynccontextmanager
@@ -79,14 +77,6 @@ async def running(kind, chromium, lab):
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
             psutil.wait_procs(left, timeout=10)
-
-
-def memory(processes):
-    total = 0
-    for process in processes:
-        with suppress(psutil.Error):
-            total += process.memory_full_info().pss
-    return total / 1e6
 
 
 async def order(contender, site):
@@ -153,6 +143,14 @@ async def one_round(kind, chromium, lab, site, record):
         record("table", since(start))
 
 
+def import_time(module):
+    """From the start of a new Python until it has loaded this library, and nothing of ours."""
+    code = f"import os, {module}; os._exit(0)"
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-c", code], check=True)
+    return since(start)
+
+
 def report(samples, kinds):
     medians = {key: statistics.median(values) for key, values in samples.items()}
     print(f"| Work | {' | '.join(kind.name for kind in kinds)} | Ours ÷ best | Target |")
@@ -168,6 +166,7 @@ def report(samples, kinds):
             f"{target}: {verdict} |"
         )
     print(f"\npmcp-browser answers initialize {medians[Ours, 'initialize']:,.0f} ms after its start.")
+    print(f"Loading the MCP SDK alone takes {medians[Ours, 'sdk']:,.0f} ms.")
     return ratios
 
 
@@ -186,6 +185,7 @@ async def main(options):
             "bench.test", {"/form": FORM, "/order": confirm_order, "/table": table(5000)}, folder=DOCS
         )
         for _ in range(options.rounds):
+            samples[Ours, "sdk"].append(import_time("mcp.server.lowlevel"))
             for kind in kinds:
                 await one_round(
                     kind,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import anyio
 
-from benchmarks.browser import memory, since
+from benchmarks.measures import memory, since
 from benchmarks.pages import table
 from tests.support.browsing import browsing
 from tests.support.lab import sealed_lab

@@ -10,7 +10,7 @@ from contextlib import suppress
 import anyio
 import psutil
 
-from benchmarks.browser import memory
+from benchmarks.measures import memory
 from benchmarks.workload import both_servers
 from tests.support.lab import PRIVATE
 

@@ -1,6 +1,6 @@
 """What the memory watchdog costs while its children idle, and how far a hog gets past the cap.
 
-python benchmarks/watchdog.py
+Run from the checkout, on a quiet machine: .venv/bin/python -m benchmarks.watchdog
 """
 
 import statistics
