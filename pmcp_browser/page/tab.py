@@ -117,11 +117,8 @@ class Tab:
         answer.add_done_callback(lambda _: self.signal.notify())
         await self.signal.until(lambda: answer.done() or self.crashed)
 
-    async def answers(self, seconds: float, method: str = "Runtime.getIsolateId") -> bool:
-        with anyio.move_on_after(seconds):
-            await asyncio.wait([self.session.send(method)])
-            return True
-        return False
+    async def answers(self, seconds: float) -> bool:
+        return await _arrives(self.session.send("Runtime.getIsolateId"), seconds)
 
     @contextmanager
     def long_read(self) -> Iterator[None]:
@@ -162,22 +159,36 @@ class Tab:
         while True:
             await anyio.sleep(0.4)
             document = self.loading.document
-            if self._is_excused() or await self.answers(FROZEN_SECONDS) or self._is_excused():
+            if self._is_excused():
                 continue
-            # This method interrupts a script, but not layout: a large new page is slow, not frozen.
-            is_new = anyio.current_time() - (document.committed or 0) < LAYOUT_SECONDS
-            if document is self.loading.document and (
-                not is_new or await self.answers(0.5, "Performance.getMetrics")
-            ):
-                raise self._freeze()
+            answer = self.session.send("Runtime.getIsolateId")
+            if await _arrives(answer, FROZEN_SECONDS):
+                continue
+            by_script = await self._is_in_script(answer)
+            if answer.done() or self._is_excused() or document is not self.loading.document:
+                continue
+            if by_script or anyio.current_time() - (document.committed or 0) > LAYOUT_SECONDS:
+                raise self._freeze(by_script)
+
+    async def _is_in_script(self, awaited: asyncio.Future[Json]) -> bool:
+        async def can_be_interrupted() -> bool:
+            # This method interrupts a script, but not layout.
+            return await _arrives(self.session.send("Performance.getMetrics"), 0.25)
+
+        # The first answer may only mark the end of a layout.
+        return await can_be_interrupted() and not await _arrives(awaited, 0.25) and await can_be_interrupted()
 
     def _is_excused(self) -> bool:
         # Chromium holds back what we send to a tab until its navigation has an answer.
         return bool(self.loading.pending or self._long_reads)
 
-    def _freeze(self) -> Frozen:
-        waiting = next((tab for tab in self.around.tabs.values() if tab.dialog), None)
-        cause = f"It may be held by the dialog in tab {waiting.id}." if waiting else "A script keeps it busy."
+    def _freeze(self, by_script: bool) -> Frozen:
+        if waiting := next((tab for tab in self.around.tabs.values() if tab.dialog), None):
+            cause = f"It may be held by the dialog in tab {waiting.id}."
+        elif by_script:
+            cause = "A script keeps it busy."
+        else:
+            cause = "If it is laying out a very large page, a later call will work."
         return Frozen(f"The page in tab {self.id} is frozen: it is not responding. {cause} {_WAY_OUT}")
 
     def _follow(self, session: Session) -> None:
@@ -246,6 +257,11 @@ class Tab:
         else:
             kind = "leave-page" if event["type"] == "beforeunload" else event["type"]
             self.set_dialog(Dialog(kind, event["message"], answer, default))
+
+
+async def _arrives(answer: asyncio.Future[Json], seconds: float) -> bool:
+    await asyncio.wait([answer], timeout=seconds)
+    return answer.done()
 
 
 def _attach_to_parts(session: Session) -> None:

@@ -1,7 +1,9 @@
 """Frozen and crashed pages, and what runs beside a page."""
 
+import anyio
 import pytest
 
+from pmcp_browser.page.tab import FROZEN_SECONDS
 from tests.support.approvals import approve
 
 pytestmark = pytest.mark.anyio
@@ -11,7 +13,7 @@ async def test_a_frozen_page_is_reported_and_can_be_left(web):
     site = await web.show("<button onclick='setInterval(() => { for (;;); })'>Hang</button>", next="Fine")
     reply = await web.refused("browser_click", selector="button")
     assert "Clicked" in reply
-    assert "frozen" in reply
+    assert "frozen: it is not responding. A script keeps it busy." in reply
     assert "Fine" in await web.do("browser_navigate", url=site.url("/next"))
     assert await web.value("new Promise(done => setTimeout(() => done(2)))") == 2
 
@@ -20,6 +22,22 @@ async def test_a_page_that_freezes_while_loading_can_be_gone_back_from(web):
     site = await web.show("Fine", stuck="<h1>Stuck</h1><script>for (;;);</script>")
     assert "frozen" in await web.refused("browser_navigate", url=site.url("/stuck"))
     assert "Fine" in await web.do("browser_back")
+
+
+async def test_a_new_page_that_comes_back_from_a_long_silence_is_not_called_frozen(web):
+    await web.show("Large")
+    # A suspended process is as silent as one that lays out a huge page.
+    for renderer in (renderers := web.children("--type=renderer")):
+        renderer.suspend()
+
+    async def resume_while_it_is_being_judged():
+        await anyio.sleep(FROZEN_SECONDS + 0.65)
+        for renderer in renderers:
+            renderer.resume()
+
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(resume_while_it_is_being_judged)
+        assert "Large" in await web.snapshot()
 
 
 async def test_an_endless_expression_is_stopped_and_the_page_lives(web):
