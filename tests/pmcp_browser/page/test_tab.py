@@ -1,6 +1,7 @@
 """Frozen and crashed pages, and what runs beside a page."""
 
-import anyio
+import time
+
 import pytest
 
 from pmcp_browser.page.tab import FROZEN_SECONDS
@@ -25,19 +26,14 @@ async def test_a_page_that_freezes_while_loading_can_be_gone_back_from(web):
 
 
 async def test_a_new_page_that_comes_back_from_a_long_silence_is_not_called_frozen(web):
-    await web.show("Large")
-    # A suspended process is as silent as one that lays out a huge page.
-    for renderer in (renderers := web.children("--type=renderer")):
-        renderer.suspend()
+    def answer_while_the_silence_is_judged(request):
+        time.sleep(FROZEN_SECONDS + 0.5)
+        return "Back"
 
-    async def resume_while_it_is_being_judged():
-        await anyio.sleep(FROZEN_SECONDS + 0.65)
-        for renderer in renderers:
-            renderer.resume()
-
-    async with anyio.create_task_group() as tasks:
-        tasks.start_soon(resume_while_it_is_being_judged)
-        assert "Large" in await web.snapshot()
+    # A synchronous request cannot be interrupted, like the layout of a huge page, and its length is known.
+    wait = "x = new XMLHttpRequest(); x.open('GET', '/slow', false); x.send(); this.after(x.response)"
+    await web.show(f'<button onclick="{wait}">Go</button>', slow=answer_while_the_silence_is_judged)
+    assert "Back" in await web.do("browser_click", selector="button")
 
 
 async def test_an_endless_expression_is_stopped_and_the_page_lives(web):
