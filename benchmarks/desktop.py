@@ -16,6 +16,7 @@ from pathlib import Path
 
 import anyio
 from mcp import Client, StdioServerParameters
+from mcp.client.stdio import stdio_client
 
 from tests.pmcp_desktop.editors import EDITORS, busy_cores, open_editor, take_text
 from tests.pmcp_desktop.support import Project, mixed_text, x_environment
@@ -56,7 +57,7 @@ async def peer_on(display, environment):
     parameters = StdioServerParameters(
         command="bwrap", args=offline + server, env=x_environment(display) | quiet
     )
-    async with Client(parameters) as client:
+    async with Client(stdio_client(parameters, subprocess.DEVNULL), mode="legacy") as client:
         yield Agent(client)
 
 
