@@ -20,10 +20,10 @@ class BadFile(BadInput):
     """A file that cannot be read or understood."""
 
 
-def did_you_mean(word: str, known: Iterable[str], most: int = 1) -> str:
+def did_you_mean(word: str, known: Iterable[str], most: int = 1, likeness: float = 0) -> str:
     """A sentence, with a leading space, that offers the nearest known words."""
     by_folded = {name.casefold(): name for name in known}
-    nearest = difflib.get_close_matches(word.casefold()[:100], by_folded, n=most, cutoff=0)
+    nearest = difflib.get_close_matches(word.casefold()[:100], by_folded, n=most, cutoff=likeness)
     return f" Did you mean {' or '.join(by_folded[name] for name in nearest)}?" if nearest else ""
 
 

@@ -22,7 +22,8 @@ class Model(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         unknown = [key for key in data if key not in known] if isinstance(data, dict) else []
         if unknown:
-            offer = did_you_mean(str(unknown[0]), known) or " None is taken here."
+            choices = f" The keys here are {', '.join(known)}." if known else " None is taken here."
+            offer = did_you_mean(str(unknown[0]), known, likeness=0.6) or choices
             names = ", ".join(quoted(str(key), 60) for key in unknown[:MAX_COMPLAINTS])
             raise ValueError(f"unknown key {names}.{offer}")
         return data

@@ -55,7 +55,7 @@ def _as_new(lines: Sequence[str], room: int) -> list[str]:
     marked = [line if line.startswith("! ") else f"+ {line}" for line in map(_bare, lines[:room])]
     told = within(marked, room)
     if len(told) < len(lines):
-        told.append(notice(f"{len(lines) - len(told):,} more lines are new: browser_snapshot shows them."))
+        told.append(notice(f"New lines not shown: {len(lines) - len(told):,}. browser_snapshot has them."))
     return told
 
 
@@ -104,6 +104,6 @@ def describe_difference(before: Sequence[str], after: Sequence[str], room: int) 
     new[:MAX_GONE_LINES] = [_from_the_change(line, first_gone, MAX_LINE_CHARS) for line in first_new]
     told = [_as_gone(_from_the_change(line, first_new, MAX_GONE_CHARS)) for line in first_gone]
     if len(gone) > len(told):
-        told.append(notice(f"{len(gone) - len(told):,} more lines have gone."))
+        told.append(notice(f"Other lines that have gone: {len(gone) - len(told):,}."))
     room -= sum(map(len, told))
     return _as_new(new, room) + told

@@ -55,6 +55,7 @@ def opened(**permissions):
     [
         ("note_write", {}, "text: is required"),
         ("note_write", {"txet": "a"}, '"txet". Did you mean text?'),
+        ("note_write", {"body": "a"}, '"body". The keys here are text, times.'),
         ("note_write", {"text": "a", "times": "many"}, "times: Input should be a valid integer"),
         ("note_wirte", {}, "Did you mean note_write?"),
         ("note_hang", {}, "did not finish within 0.01 s"),

@@ -48,5 +48,5 @@ def test_every_difference_is_told_or_counted_within_the_room(before, after, room
     assert bool(told) == (before != after)
     assert len("\n".join(told)) <= room + 150
     if new := Counter(after) - Counter(before):
-        counted = sum(int(line.split()[1]) for line in told if "are new" in line)
+        counted = sum(int(line.split()[5][:-1]) for line in told if "New lines not shown" in line)
         assert sum(line.startswith("+ ") for line in told) + counted == new.total()
