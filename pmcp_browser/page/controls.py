@@ -21,6 +21,8 @@ def render_control(ref: int, control: Json) -> str:
             else ""
         )
         after.append(f"options: {', '.join(map(_option, control['options']))}{more}")
+    elif "options" in control:
+        after.append("no options")
     return control_line(ref, control["role"], control["name"], control.get("value"), " ".join(after))
 
 

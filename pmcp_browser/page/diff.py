@@ -46,9 +46,16 @@ def _bare(line: str) -> str:
     return _BULLETS.sub("", line).rstrip()
 
 
-def _without_known_options(line: str, known: set[str]) -> str:
+def _options_of(line: str) -> tuple[str, str] | None:
+    """The ref of the line's first control that has options, and the line from those options on."""
     found = _OPTIONS.search(line)
-    return line[: found.start()] if found and found[0] in known else line
+    refs = _REF.findall(line, 0, found.start()) if found else []
+    return (refs[-1], found[0]) if found and refs else None
+
+
+def _without_known_options(line: str, known: set[tuple[str, str] | None]) -> str:
+    options = _options_of(line)
+    return line.removesuffix(options[1]) if options and options in known else line
 
 
 def _as_new(lines: Sequence[str], room: int) -> list[str]:
@@ -95,7 +102,7 @@ def describe_difference(before: Sequence[str], after: Sequence[str], room: int) 
             else []
         )
     new, gone = ([line for line in lines if line.strip() != BEHIND_THE_DIALOG] for lines in (new, gone))
-    known_options = {found[0] for line in gone if _REF.search(line) and (found := _OPTIONS.search(line))}
+    known_options = set(map(_options_of, gone))
     new = [_without_known_options(line, known_options) for line in new]
     # A control that has only changed is told once, as it is now.
     still_there = {ref for line in new for ref in _REF.findall(line)}

@@ -26,6 +26,12 @@ def test_options_are_told_again_only_if_they_changed():
     assert describe_difference(before, [before[0] + ", L"], 500) == [f"+ {before[0]}, L"]
 
 
+def test_options_that_moved_to_another_list_are_told():
+    before = ['[1] listbox "Free" options: a, b', '[2] listbox "Chosen" no options']
+    after = ['[1] listbox "Free" no options', '[2] listbox "Chosen" options: a, b']
+    assert describe_difference(before, after, 500) == [f"+ {line}" for line in after]
+
+
 def test_a_new_order_is_told():
     assert describe_difference(list("abcd"), list("acbd"), 500) == ["! The order has changed:", "+ c", "+ b"]
 

@@ -54,6 +54,7 @@ CONTROLS = {
     "<fieldset disabled><input aria-label=Off></fieldset>": 'textbox "Off" disabled',
     "<label><input type=radio hidden checked>Styled</label>": 'radio "Styled" checked',
     "<select aria-label=Pick><option>a, b<option>c</select>": 'combobox "Pick" = "a, b" options: "a, b", c',
+    "<select multiple aria-label=Chosen></select>": 'listbox "Chosen" multiple no options',
     "<div style='cursor:pointer'><b>Open</b> me</div>": 'clickable "Open me"',
     "<div onclick=0><span role=menuitem>Cut</span></div>": 'menuitem "Cut"',
     "<div onclick=0 style='height:9px;background:red'></div>": 'clickable "" hint "#ff0000"',
