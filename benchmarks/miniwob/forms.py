@@ -100,10 +100,12 @@ async def log_in(page):
 
 @solves("copy-paste", "copy-paste-2")
 async def copy(page):
-    await page.click(page.all("textbox")[ordinal(page.goal) if "from the" in page.goal else 0])
+    sources = [box for box in page.all("textbox") if box.value]
+    [empty] = [box for box in page.all("textbox") if not box.value]
+    await page.click(sources[ordinal(page.goal) if "from the" in page.goal else 0])
     for key in ("ctrl+a", "ctrl+c"):
         await page.do("press", key=key)
-    await page.click(page.all("textbox")[-1])
+    await page.click(empty)
     await page.do("press", key="ctrl+v")
     await page.submit()
 

@@ -246,8 +246,9 @@ async def stock(page):
     # Only while it falls, since the price moves on before the click lands.
     while not price < last < limit:
         await page.look()
-        if (shown := float(re.search(r"price: \$([\d.]+)", page.text)[1])) != price:
-            last, price = price, shown
+        shown = re.search(r"price: \$([\d.]+)", page.text)
+        if shown and float(shown[1]) != price:
+            last, price = price, float(shown[1])
     await page.click(button)
 
 
