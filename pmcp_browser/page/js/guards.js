@@ -29,9 +29,12 @@ class PressGuard {
     this.faces = anywhere ? null : facesOf(element);
   }
 
+  includes(node) {
+    return !this.faces || this.faces.some((face) => isWithin(node, face));
+  }
+
   meets(x, y) {
-    const hit = elementAt(x, y);
-    return !this.faces || this.faces.some((face) => isWithin(hit, face));
+    return this.includes(elementAt(x, y));
   }
 
   admits(event) {
@@ -40,12 +43,19 @@ class PressGuard {
       this.at = { x: event.clientX, y: event.clientY };
       this.outcome = this.meets(this.at.x, this.at.y) ? "hit" : "missed";
     }
+    if (event.type === "mousedown") {
+      // An element that is put in anew as the mouse comes over it loses the click: its parent is pressed.
+      const [pressed] = event.composedPath();
+      this.diverted ??= !shadowOf(pressed) && !this.includes(pressed);
+    }
     return this.outcome === "hit";
   }
 
   // A press can shift the layout, as when the field that it blurs shows an error. The release must follow.
   whereToRelease() {
-    if (this.outcome !== "hit" || this.meets(this.at.x, this.at.y)) return {};
+    if (this.outcome !== "hit") return {};
+    if (this.diverted) return { slipped: true };
+    if (this.meets(this.at.x, this.at.y)) return {};
     if (!isConnected(this.element)) return { slipped: true };
     const { point } = bestPoint(this.element, this.faces);
     return point ? { moved: point } : { slipped: true };

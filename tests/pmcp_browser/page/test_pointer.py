@@ -217,6 +217,19 @@ async def test_a_target_that_moves_is_hit_or_nothing_is(web):
     assert await received(web, "mousedown", "mouseup", "click") == []
 
 
+async def test_a_press_that_the_browser_hands_to_the_parent_is_not_called_a_click(web):
+    await show(
+        web,
+        """<style>#always {position:fixed; top:90px}</style>
+        <div id=row><button id=always onmouseover='row.append(this)'>A</button>
+        <button id=once onmouseover='row.append(this); this.onmouseover = null'>B</button></div>""",
+    )
+    assert "it had the press, but no click" in await web.do("browser_click", selector="#always")
+    assert await received(web, "mousedown", "click") == ["mousedown:row"]
+    assert "Clicked" in await web.do("browser_click", selector="#once")
+    assert await received(web, "mousedown", "click") == ["mousedown:once", "click:once"]
+
+
 async def test_a_release_follows_a_target_that_its_press_has_shifted(web):
     await show(
         web,
