@@ -21,7 +21,9 @@ def words(text):
 
 async def test_the_docs_are_searched_and_read(web):
     start = await web.do("browser_navigate", url=web.site(folder=DOCS).url("/index.html"))
-    await web.do("browser_type", ref=ref_of(start, "textbox", "Quick search"), text="namedtuple", submit=True)
+    # Which of the two it is depends on the version of Sphinx.
+    search = ref_of(start, "searchbox" if "searchbox" in start else "textbox", "Quick search")
+    await web.do("browser_type", ref=search, text="namedtuple", submit=True)
     found = await web.do("browser_wait", text="collections.namedtuple", timeout=60)
     assert "collections.html" in await web.do(
         "browser_click", ref=ref_of(found, "link", "collections.namedtuple")
@@ -37,6 +39,7 @@ async def test_a_snapshot_has_every_word_and_control_that_the_browser_shows(web,
     shown = await web.value("[...new Set(document.body.innerText.split(/\\s+/))].join(' ').slice(0, 15000)")
     assert len(words(shown)) > 100
     assert [word for word in words(shown)[:-1] if word not in text.casefold()] == []
-    assert len(re.findall(r'\[\d+\] (?:link|button|textbox|combobox) "', text)) == await web.value(CONTROLS)
+    controls = re.findall(r'\[\d+\] (?:link|button|textbox|searchbox|combobox) "', text)
+    assert len(controls) == await web.value(CONTROLS)
     if "json" in path:
         assert len(text) < 36_000
