@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import anyio
 from Xlib import X
@@ -11,13 +12,15 @@ from harness.runtime.errors import HarnessError
 from harness.runtime.keys import MODIFIER_KEYS, Chord, Modifier
 from pmcp_desktop.connection import Connection, DisplayLost
 from pmcp_desktop.keymap import Batch, Keymap, Stroke
-from pmcp_desktop.ping import caught_up
+from pmcp_desktop.ping import AMPLE_CPU_SECONDS, Progress, caught_up, progress_of
 from pmcp_desktop.windows import Window, Windows
 from pmcp_desktop.xkb import Locks, Xkb
 
 READ_SECONDS = 10
 # After a failure or a cancellation, for the keys that were sent before it.
 _LAST_READ_SECONDS = 2
+# Tk can work this long on a few characters, looking for fonts, with more keys still unread.
+_PATIENT_CPU_SECONDS = 1.5
 # Forms check their fields once typing pauses. GTK's file dialog ignores Enter for the first 0.15 s.
 _REST_SECONDS = 0.2
 _HUNG = 'is busy or hung. Wait and try again, or end its app with computer_window action="kill".'
@@ -32,6 +35,14 @@ class _Loan:
     repeat_paused: bool = False
     borrowed: dict[int, list[int]] = field(default_factory=dict)
     reader: Window | None = None
+    in_doubt: bool = False
+
+
+class Typed(NamedTuple):
+    """`in_doubt`: the keymap was changed without a sign that the app had read the keys that rested on it."""
+
+    readers: list[Window]
+    in_doubt: bool
 
 
 class Keyboard:
@@ -41,8 +52,8 @@ class Keyboard:
         self._xkb: Xkb | None = None
         self._rested_at = 0.0
 
-    async def type(self, text: str) -> list[Window]:
-        """Type `text`, which is `keymap.typeable`. Returns the windows that had the focus meanwhile."""
+    async def type(self, text: str) -> Typed:
+        """Type `text`, which is `keymap.typeable`. Its readers are the windows that had the focus."""
         readers: dict[int, Window] = {}
         sent = 0
         line, enter, more = text.partition("\n")
@@ -63,20 +74,29 @@ class Keyboard:
                     raise HarnessError(f"{so_far}: {first} closed or lost the focus, which {window} now has.")
                 await self._x.run(self._borrow, loan, batch.borrowed)
                 # Tk translates the keys that it has received before it attends to a change of the map.
-                if (batch.borrowed or not sent) and not await caught_up(self._x, window, READ_SECONDS):
+                if (batch.borrowed or not sent) and not await self._has_read(loan, window, READ_SECONDS):
                     raise HarnessError(f"{so_far}: {window} {_HUNG}")
                 readers.setdefault(window.number, window)
                 loan.reader = window
                 await self._x.run(self._send_batch, loan, batch)
                 sent += len(batch.strokes)
-                if not await caught_up(self._x, window, READ_SECONDS):
+                if not await self._has_read(loan, window, READ_SECONDS):
                     raise HarnessError(
                         f"{window} stopped reading its input after {sent:,} of {len(text):,} characters were "
                         f"sent. The last {len(batch.strokes)} may arrive late or wrong: look first."
                     )
                 loan.reader = None
                 self._rested_at = anyio.current_time() + _REST_SECONDS
-        return list(readers.values())
+        return Typed(list(readers.values()), loan.in_doubt)
+
+    async def _has_read(self, loan: _Loan, window: Window, seconds: float) -> bool:
+        # An app that has outlasted our patience once never rests, and waiting again would tell nothing.
+        patient = loan.borrowed and not loan.in_doubt
+        progress = await progress_of(
+            self._x, window, seconds, _PATIENT_CPU_SECONDS if patient else AMPLE_CPU_SECONDS
+        )
+        loan.in_doubt |= bool(loan.borrowed) and progress is not Progress.SHOWN
+        return progress is not Progress.STALLED
 
     async def rest(self) -> None:
         """Give the app time to act on text that was just typed, before it is submitted."""
@@ -85,8 +105,8 @@ class Keyboard:
             if window := await self._windows.focused():
                 await caught_up(self._x, window, _LAST_READ_SECONDS)
 
-    async def press(self, chord: Chord, seconds: float = 0) -> None:
-        """Press `chord`. Held for `seconds`, it repeats as a real key does."""
+    async def press(self, chord: Chord, seconds: float = 0) -> bool:
+        """Press `chord`. Held for `seconds`, it repeats as a real key does. Gives `Typed.in_doubt`."""
         async with self._loan(plain=len(chord.key) == 1, repeat=True) as loan:
             (batch,) = loan.keymap.batches([chord.key])
             (stroke,) = batch.strokes
@@ -95,13 +115,14 @@ class Keyboard:
             if batch.borrowed:
                 loan.reader = await self._windows.focused()
                 await self._x.run(self._borrow, loan, batch.borrowed)
-                if loan.reader and not await caught_up(self._x, loan.reader, READ_SECONDS):
+                if loan.reader and not await self._has_read(loan, loan.reader, READ_SECONDS):
                     raise HarnessError(f"No key was sent: {loan.reader} {_HUNG}")
             if seconds:
                 async with self._down(keycodes):
                     await anyio.sleep(seconds)
             else:
                 await self._x.run(self._tap, keycodes)
+        return loan.in_doubt
 
     @asynccontextmanager
     async def holding(self, modifiers: Sequence[Modifier]) -> AsyncIterator[None]:
@@ -135,7 +156,7 @@ class Keyboard:
         finally:
             with anyio.CancelScope(shield=True), suppress(DisplayLost):
                 if loan.reader and loan.borrowed:
-                    await caught_up(self._x, loan.reader, _LAST_READ_SECONDS)
+                    await self._has_read(loan, loan.reader, _LAST_READ_SECONDS)
                 await self._x.run(self._end, loan)
 
     def _read_keymap(self) -> Keymap:

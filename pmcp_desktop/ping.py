@@ -2,6 +2,7 @@
 
 import itertools
 from contextlib import suppress
+from enum import Enum, auto
 
 import anyio
 import psutil
@@ -12,19 +13,33 @@ from pmcp_desktop.windows import Window, send_message
 
 _LOOK_SECONDS = 0.004
 _CALM_LOOKS = 4
-# A process that never rests, such as a terminal with running output, has read its input after this much work.
-_AMPLE_CPU_SECONDS = 0.15
+# A process that never rests, such as a terminal with running output, has likely read its input after this
+# much work.
+AMPLE_CPU_SECONDS = 0.15
 # For a window that takes no ping and whose process is out of sight.
 _BLIND_SECONDS = 0.2
 _serials = itertools.count(1)
 
 
-async def caught_up(x: Connection, window: Window, seconds: float) -> bool:
-    """False if it has not within `seconds`. A window that has closed has nothing left to read."""
+class Progress(Enum):
+    SHOWN = auto()
+    PRESUMED = auto()
+    STALLED = auto()
+
+
+async def progress_of(x: Connection, window: Window, seconds: float, cpu_seconds: float) -> Progress:
+    """A window that has closed has nothing left to read."""
     with anyio.move_on_after(seconds):
-        await (_ping(x, window, seconds) if window.takes_ping else wait_for_rest(x, window.pid))
-        return True
-    return False
+        if window.takes_ping:
+            await _ping(x, window, seconds)
+            return Progress.SHOWN
+        return Progress.SHOWN if await wait_for_rest(x, window.pid, cpu_seconds) else Progress.PRESUMED
+    return Progress.STALLED
+
+
+async def caught_up(x: Connection, window: Window, seconds: float) -> bool:
+    """False if it has not within `seconds`."""
+    return await progress_of(x, window, seconds, AMPLE_CPU_SECONDS) is not Progress.STALLED
 
 
 async def work_done(window: Window, seconds: float) -> bool:
@@ -71,22 +86,26 @@ async def _ping(x: Connection, window: Window, seconds: float) -> None:
             await x.until(lambda: over, seconds + 1)
 
 
-async def wait_for_rest(x: Connection, pid: int | None) -> None:
-    """Input wakes a process. One that sleeps on through a round trip to the server has none waiting."""
+async def wait_for_rest(x: Connection, pid: int | None, cpu_seconds: float = AMPLE_CPU_SECONDS) -> bool:
+    """Input wakes a process. One that sleeps on through a round trip to the server has none waiting.
+
+    False if it is out of sight, or has worked for `cpu_seconds` without a rest.
+    """
     if not pid or not psutil.pid_exists(pid):
         await anyio.sleep(_BLIND_SECONDS)
-        return
+        return False
     try:
         process = psutil.Process(pid)
-        enough = sum(process.cpu_times()[:2]) + _AMPLE_CPU_SECONDS
+        enough = sum(process.cpu_times()[:2]) + cpu_seconds
         before = None
         while sum(process.cpu_times()[:2]) < enough:
             await x.sync()
             resting = process.status() in (psutil.STATUS_SLEEPING, psutil.STATUS_ZOMBIE)
             now = process.num_ctx_switches() if resting else None
             if now and now == before:
-                return
+                return True
             before = now
             await anyio.sleep(_LOOK_SECONDS)
     except psutil.Error:
-        return
+        return True
+    return False

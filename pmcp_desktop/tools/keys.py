@@ -16,6 +16,10 @@ MAX_TYPED_CHARS = 10_000
 _SLOWEST_CHARS_A_SECOND = 100
 # From this length on, an app may have work left after it has read the keys.
 _BACKLOG_CHARS = 50
+_DOUBT = (
+    " The app gave no sign of keeping up, so characters that the keyboard layout lacks may have arrived "
+    "wrong: look, or paste them with computer_clipboard."
+)
 
 
 class Type(Action):
@@ -40,11 +44,11 @@ async def computer_type(session: DesktopSession, args: Type) -> Reply:
     """Type any Unicode text, exactly, into the focused window. A newline is Enter."""
     text = typeable(args.text)
     async with session.acting(needs="focus") as desktop:
-        readers = await desktop.keyboard.type(text)
+        readers, in_doubt = await desktop.keyboard.type(text)
         into = f" into {', then '.join(map(str, readers[:5]))}" if readers else ""
         if text.endswith("\n"):
             await wait_for_dialog(desktop.windows, readers[-1], ENTER_SECONDS)
-        done = f"Typed {len(text):,} character{'s' * (len(text) != 1)}{into}."
+        done = f"Typed {len(text):,} character{'s' * (len(text) != 1)}{into}.{_DOUBT * in_doubt}"
         if len(text) >= _BACKLOG_CHARS and not await work_done(
             readers[-1], len(text) / _SLOWEST_CHARS_A_SECOND
         ):
@@ -67,9 +71,9 @@ async def computer_key(session: DesktopSession, args: Key) -> Reply:
     async with session.acting(needs="focus") as desktop:
         await desktop.keyboard.rest()
         window = await desktop.windows.focused()
-        await desktop.keyboard.press(chord, args.hold)
+        in_doubt = await desktop.keyboard.press(chord, args.hold)
         if chord.key in ("Enter", " ") or "alt" in chord.modifiers:
             await wait_for_dialog(desktop.windows, window, ENTER_SECONDS)
         done = f"Held {chord} for {args.hold:g} s" if args.hold else f"Pressed {chord}"
         where = f" in {window}." if window else ", though no window has the focus."
-        return await outcome(session, desktop, args, done + where)
+        return await outcome(session, desktop, args, done + where + _DOUBT * in_doubt)

@@ -50,6 +50,19 @@ async def test_text_arrives_exactly_on_an_attached_display_with_another_layout(
             assert await take_text(agent, project, toolkit, display) == text
 
 
+async def test_an_app_that_takes_no_ping_is_waited_for_or_the_doubt_is_said(project):
+    async with project.serve(**EDITORS) as agent:
+        await open_editor(agent, project, "tk")
+        # At the # the app works for a while. The letters need three keymaps, one after another.
+        text = "#" + "".join(map(chr, range(0x400, 0x460)))
+        assert "may have arrived wrong" not in await agent.do("computer_type", text=text)
+        assert await take_text(agent, project, "tk") == text
+        await agent.do("computer_key", key="ctrl+w")
+        assert "may have arrived wrong" not in await agent.do("computer_type", text="plain")
+        assert "may have arrived wrong" in await agent.do("computer_type", text="é")
+        assert "may have arrived wrong" in await agent.do("computer_key", key="é")
+
+
 async def test_keys_arrive_as_named_and_none_stays_down(project):
     async with project.serve() as agent:
         assert "no window has the focus" in await agent.refused("computer_type", text="lost")

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 import tkinter
 
 root = tkinter.Tk()
@@ -26,8 +27,22 @@ def save(_event):
     os.replace("typed.tmp", "typed.txt")
 
 
+def work(seconds):
+    until = time.process_time() + seconds
+    while time.process_time() < until:
+        pass
+
+
+def work_for_ever():
+    work(0.01)
+    root.after(0, work_for_ever)
+
+
 KINDS = "ButtonPress ButtonRelease Double-ButtonPress Triple-ButtonPress B1-Motion KeyPress KeyRelease"
 for kind in [] if "--text-only" in sys.argv else KINDS.split():
     text.bind(f"<{kind}>", lambda event, kind=kind: record(kind, event))
 text.bind("<Control-s>", save)
+if "--text-only" in sys.argv:
+    text.bind("<numbersign>", lambda _: work(0.9))
+    text.bind("<Control-w>", lambda _: work_for_ever())
 root.mainloop()
