@@ -39,10 +39,11 @@ def work_for_ever():
 
 
 KINDS = "ButtonPress ButtonRelease Double-ButtonPress Triple-ButtonPress B1-Motion KeyPress KeyRelease"
-for kind in [] if "--text-only" in sys.argv else KINDS.split():
-    text.bind(f"<{kind}>", lambda event, kind=kind: record(kind, event))
 text.bind("<Control-s>", save)
 if "--text-only" in sys.argv:
     text.bind("<numbersign>", lambda _: work(0.9))
     text.bind("<Control-w>", lambda _: work_for_ever())
+else:
+    for kind in KINDS.split():
+        text.bind(f"<{kind}>", lambda event, kind=kind: record(kind, event))
 root.mainloop()
