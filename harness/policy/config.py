@@ -12,6 +12,7 @@ from harness.common.sizes import MIB, parse_size
 from harness.common.tomlfile import read_model
 from harness.paths import config_folder
 from harness.policy.permissions import Permissions
+from harness.policy.secrets import SecretConfig, SecretName
 
 
 def _profile_name(name: str) -> str:
@@ -92,6 +93,7 @@ class Config(Model):
     permissions: Permissions = Field(default_factory=Permissions)
     daemon: DaemonConfig = Field(default_factory=DaemonConfig)
     control: RemoteConfig = Field(default_factory=RemoteConfig)
+    secrets: dict[SecretName, SecretConfig] = Field(default_factory=dict)
 
     def is_enabled(self, name: str) -> bool:
         """`name` is a tool set, `browser` or `computer`, or one of its tools."""
