@@ -1,6 +1,7 @@
 """Looking a secret's value up, each time that it is needed. No message here quotes a value."""
 
 import os
+import socket
 
 import anyio
 
@@ -51,12 +52,14 @@ def _file(settings: Settings, name: str, path: str) -> str:
 
 async def _output(name: str, argv: list[str]) -> str:
     """With our whole environment, in which a password manager finds its agent or its session."""
-    with open(os.memfd_create("secret"), "rb") as output, anyio.move_on_after(COMMAND_SECONDS):
-        async with spawn("its command", argv, env=os.environ, fds={1: output.fileno()}) as command:
+    ours, theirs = socket.socketpair()  # no file, so that the value touches no disk
+    with ours, theirs, anyio.move_on_after(COMMAND_SECONDS):
+        async with spawn("its command", argv, env=os.environ, fds={1: theirs.fileno()}) as command:
             await command.wait()
         if command.status:
             raise _unreadable(name, f"{command.ending()}. Run it by hand to see why.")
-        return os.pread(output.fileno(), MAX_VALUE_BYTES, 0).decode(errors="replace")
+        theirs.shutdown(socket.SHUT_WR)
+        return ours.recv(MAX_VALUE_BYTES, socket.MSG_WAITALL).decode(errors="replace")
     raise _unreadable(name, f"its command took over {COMMAND_SECONDS} s. It must not ask for input.")
 
 
