@@ -87,6 +87,7 @@ def read(
     """Load one page, confined, and print its text."""
     import anyio
 
+    from harness.policy.control_file import ControlFile
     from harness.process.memory.enforce import memory_cap
     from harness.process.scratch import clear_abandoned
     from pmcp_browser.browser.opening import Options
@@ -95,7 +96,7 @@ def read(
     settings, options = _settings(config, approved), Options(unconfined, _size(viewport))
     clear_abandoned(settings.state)
     with memory_cap(NAME, memory_max, no_scope):
-        anyio.run(read_page, settings, options, url, screenshot, strict)
+        anyio.run(read_page, settings, ControlFile(config), options, url, screenshot, strict)
 
 
 @app.command()

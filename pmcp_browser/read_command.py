@@ -2,17 +2,25 @@
 
 import io
 import sys
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import anyio
 
-from harness.calls.intent import Client
+from harness.activity.alone import OwnLog
+from harness.activity.log import ActivityLog
+from harness.calls.intent import Call, Client, Intent
+from harness.calls.outcome import Outcome, Status
+from harness.calls.path import require_logged
+from harness.calls.redaction import redact
 from harness.calls.render import render
 from harness.calls.supervisor import Supervisor
 from harness.common.errors import HarnessError
+from harness.common.tasks import task_group
 from harness.common.text import notice, one_line
+from harness.policy.control_file import ControlFile
 from harness.policy.settings import Settings
 from pmcp_browser.actions.navigation import navigate
 from pmcp_browser.browser.browser import Browser
@@ -35,13 +43,32 @@ _CLIENT = Client("shell", "pmcp-browser read")
 
 
 async def read_page(
-    settings: Settings, options: Options, url: str, picture: Path | None, strict: bool = False
+    settings: Settings, control: ControlFile, options: Options, url: str, picture: Path | None, strict: bool
 ) -> None:
     """Print the page's text. What happened on the way goes to standard error; an HTTP error raises."""
     addresses_to_try(url)
+    with (
+        closing(ActivityLog(control)) as activity,
+        activity.call(Call(_CLIENT, "browser_navigate", {"url": url})) as logged,
+    ):
+        require_logged(logged.call)
+        supervisor = OwnLog(activity)
+        try:
+            async with task_group() as tasks:
+                tasks.start_soon(supervisor.keep_flushing_refusals)
+                await _read(settings, options, supervisor, url, picture, strict)
+        except (HarnessError, OSError) as error:
+            logged.complete(redact(Intent(logged.call), None, Outcome(str(error), status=Status.FAILED)))
+            raise
+        logged.end(Status.DONE.value)
+
+
+async def _read(
+    settings: Settings, options: Options, supervisor: Supervisor, url: str, picture: Path | None, strict: bool
+) -> None:
     with anyio.move_on_after(READ_SECONDS):
         async with (
-            open_session(settings, options, Supervisor()) as session,
+            open_session(settings, options, supervisor) as session,
             session.tab(_CLIENT, DEFAULT_PROFILE, None, acts=True, launch=True) as (browser, tab),
         ):
             for text in await session.finish_call(_CLIENT):

@@ -2,6 +2,8 @@
 
 import anyio
 
+from harness.calls.intent import Control
+from harness.calls.trace import current_trace
 from harness.common.errors import HarnessError
 from pmcp_desktop.accessibility.snapshot import Located
 from pmcp_desktop.desktop import Desktop
@@ -17,6 +19,7 @@ _LOOK_SECONDS = 0.05
 async def reach(desktop: Desktop, ref: int) -> Located:
     """Move the pointer to the control. Raises if anything else would take the click."""
     target = await desktop.accessibility.locate(ref)
+    await current_trace().aim_at(ref, Control(ref, target.control.role, target.control.name))
     location = target.control.location
     windows = await desktop.windows.listed()
     window = next((each for each in windows if each.number == location.window), None)
@@ -54,13 +57,14 @@ async def reach(desktop: Desktop, ref: int) -> Located:
         await anyio.sleep(_LOOK_SECONDS)
 
 
-async def doubt_at_pointer(desktop: Desktop) -> str:
-    """A sentence for the reply if a modal dialog may keep a click at the pointer from its window."""
-    windows = await desktop.windows.latest()
-    if not any(each.modal for each in windows):
-        return ""
+async def window_at_pointer(desktop: Desktop) -> Window | None:
     frame = await desktop.windows.top_at(*await desktop.pointer.position())
-    window = next((each for each in windows if each.frame == frame), None)
+    return next((each for each in await desktop.windows.latest() if each.frame == frame), None)
+
+
+async def doubt_at(desktop: Desktop, window: Window | None) -> str:
+    """A sentence for the reply if a modal dialog may keep a click from this window."""
+    windows = await desktop.windows.latest()
     if window and (dialog := blocker_of(window, windows)):
         return f" That is in {window}, which is blocked by the dialog in {dialog}. Answer that first."
     if window and (dialog := possible_blocker_of(window, windows)):

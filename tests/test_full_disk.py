@@ -39,6 +39,8 @@ def site():
 @pytest.fixture
 async def agent(disk, tmp_path):
     (disk.path / "control.toml").write_text("[browser]\nmax_running = 1000\n[browser.profiles.work]")
+    (tmp_path / "log").mkdir()
+    (disk.path / "log").symlink_to(tmp_path / "log")  # or nothing would be allowed to act
     approved = approve(tmp_path / "project", '[host.browser]\nallow_private = ["localhost:*"]')
     flags = ("serve", "--approved", approved)
     async with serve("pmcp-browser", *flags, home=disk.mounted, prefix=disk.prefix) as made:

@@ -18,12 +18,13 @@ class Client:
 
 @dataclass(frozen=True)
 class Call:
-    """`id` is the daemon's number for it, where there is a daemon."""
+    """`id` is its number in the activity log. `unlogged` is why it is not written there, as a clause."""
 
     client: Client
     tool: str
     arguments: Mapping[str, Any]
     id: int = 0
+    unlogged: str = ""
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,17 @@
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from harness.calls.deadline import call_deadline
 from harness.calls.intent import Call, Client, Intent, Page, Subject
 from harness.calls.outcome import Decision, Outcome, Status
 from harness.calls.progress import waiting_for
-from harness.calls.redaction import concealed, redact
+from harness.calls.redaction import aim_of, concealed, redact
 from harness.calls.supervisor import Supervisor
 from harness.calls.tool import Arguments, Tool
+from harness.calls.trace import Trace, tracing
 from harness.common.errors import BadInput, HarnessError, describe_os_error, did_you_mean, first_cause
 from harness.common.text import one_line, quoted
 from harness.policy.control_file import ControlFile
@@ -37,10 +38,19 @@ class _Progress:
     intent: Intent
     status: Status = Status.INVALID
     decision: Decision | None = None
+    trace: Trace = field(default_factory=Trace)
 
 
 def unknown_tool(name: str, offered: Iterable[str]) -> BadInput:
     return BadInput(f"There is no tool {quoted(name, 80)}.{did_you_mean(name, offered)}")
+
+
+def require_logged(call: Call) -> None:
+    if call.unlogged:
+        raise HarnessError(
+            f"{call.tool} was not run, as nothing acts unlogged, and the activity log cannot be written: "
+            f"{call.unlogged}. A person must fix that. Looking and closing still work."
+        )
 
 
 class CallPath[S: Session]:
@@ -67,21 +77,30 @@ class CallPath[S: Session]:
         progress, session = _Progress(Intent(call), Status.REFUSED), None
         try:
             session = await self.open_session()
-            outcome = await self._perform(session, call, progress)
+            with tracing(progress.trace):
+                outcome = await self._perform(session, call, progress)
         except Exception as error:
             outcome = Outcome(_explain(first_cause(error), progress), status=progress.status)
-        outcome = concealed(outcome, session.conceal) if session else outcome
-        record = redact(progress.intent, progress.decision, outcome)
+        conceal = session.conceal if session else str
+        outcome = concealed(outcome, conceal)
+        await self._supervisor.flush_refusals()
         await self._supervisor.record(
-            replace(record, subject=session.conceal(record.subject)) if session else record
+            redact(progress.intent, progress.decision, outcome, progress.trace, conceal)
         )
-        notices = map(session.conceal, await session.finish_call(call.client)) if session else ()
+        notices = [*map(conceal, await session.finish_call(call.client))] if session else []
+        if call.unlogged and progress.status is Status.FAILED:
+            notices.append(f"This call is not in the activity log yet: {call.unlogged}.")
         return replace(outcome, notices=(*self._new_warnings(), *notices, *outcome.notices))
 
     async def _perform(self, session: S, call: Call, progress: _Progress) -> Outcome:
+        async def record_aim() -> None:
+            await self._supervisor.record_aim(aim_of(progress.intent, progress.trace, session.conceal))
+
         progress.status = Status.INVALID
         tool, args = self._validate(call)
         progress.status = Status.REFUSED
+        if not (tool.read_only or args.is_harmless):
+            require_logged(call)
         confirmed = (
             await self._confirm(session, tool, args, progress) if self._needs_confirmation(tool) else None
         )
@@ -97,6 +116,9 @@ class CallPath[S: Session]:
                 if self._needs_confirmation(tool) and confirmed is None:
                     raise HarnessError(f"{tool.name} was not run: it needs a person's yes now. Call again.")
                 progress.intent, progress.status = Intent(call, subject), Status.FAILED
+                if not tool.read_only:
+                    progress.trace.on_aim = record_aim
+                    await record_aim()
                 outcome: Outcome = await tool.run(scene, args)
         return outcome
 
@@ -130,6 +152,7 @@ class CallPath[S: Session]:
         call = progress.intent.call
         with _within_deadline(args, tool, progress):
             progress.intent = Intent(call, await tool.scope.preview(session, call.client, args))
+        await self._supervisor.record_aim(aim_of(progress.intent, progress.trace, session.conceal))
         seconds = self._control.current().daemon.approval_seconds
         async with waiting_for("a person's yes, in the console or with `harness approvals`"):
             progress.decision = await self._supervisor.confirm(progress.intent)

@@ -1,18 +1,34 @@
-"""What may be kept of a call: neither the text that it typed, nor a password in a URL."""
+"""What a server tells the activity log of a call. The log takes typed text and tokens out of it."""
 
-import itertools
-import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from harness.calls.intent import Call, Intent
 from harness.calls.outcome import Decision, Outcome, Status
-from harness.common.text import printable, shorten
-from harness.common.urls import without_password, without_url_passwords
+from harness.calls.trace import Trace
+from harness.common.text import printable, quoted, shorten
+from harness.common.urls import MASK, without_url_passwords
+
+MAX_CAUSE_CHARS = 600
+MAX_TARGETS_CHARS = 600
+_QUOTATION = re.compile(r'"(?:[^"\\]|\\.)*"' r"|(?<!\w)'.*'(?!\w)")
+
+
+@dataclass(frozen=True)
+class Aim:
+    """What a call acts on. `target` is its elements as a snapshot words them, without their refs."""
+
+    call_id: int = 0
+    url: str = ""
+    target: str = ""
+    window: str = ""
 
 
 @dataclass(frozen=True)
 class CallRecord:
+    """`subject` is for a daemon of an earlier release, which reads no `aim`."""
+
     call_id: int
     subject: str
     status: Status
@@ -20,6 +36,8 @@ class CallRecord:
     error: str
     tabs: tuple[str, ...]
     files: tuple[str, ...]
+    aim: Aim = Aim()
+    went_to: str = ""
 
 
 def concealed(outcome: Outcome, conceal: Callable[[str], str]) -> Outcome:
@@ -27,34 +45,51 @@ def concealed(outcome: Outcome, conceal: Callable[[str], str]) -> Outcome:
     return replace(outcome, text=conceal(outcome.text), events=events, changes=changes)
 
 
-def redact(intent: Intent, decision: Decision | None, outcome: Outcome) -> CallRecord:
-    call = intent.call
-    # Once the arguments have been looked into, an error may quote what was typed.
-    may_quote = outcome.status is not Status.REFUSED and any(_is_typed(call, name) for name in call.arguments)
-    has_bad_url = outcome.status is Status.INVALID and "@" in str(call.arguments.get("url"))
-    error = outcome.text if outcome.is_error and not (may_quote or has_bad_url) else ""
-    subject = _safe(str(intent.subject), 400)
+def aim_of(intent: Intent, trace: Trace, conceal: Callable[[str], str] = str) -> Aim:
+    """A call that a person denied never ran, so only its Intent knows what it would have hit."""
+    subject = intent.subject
+    things = [f"{each.role} {quoted(each.name)}" for each in subject.controls or trace.controls.values()]
+    if subject.dialog and not things:
+        things.append(f"{subject.dialog.kind} {quoted(subject.dialog.message)}")
+    url = subject.page.url if subject.page else trace.url
+    window = subject.windows[0].title if subject.windows else trace.window
+    target = shorten(conceal(", ".join(things)), MAX_TARGETS_CHARS)
+    return Aim(intent.call.id, conceal(url), target, conceal(window))
+
+
+def redact(
+    intent: Intent,
+    decision: Decision | None,
+    outcome: Outcome,
+    trace: Trace | None = None,
+    conceal: Callable[[str], str] = str,
+) -> CallRecord:
+    trace = trace or Trace()
+    aim = aim_of(intent, trace, conceal)
+    cause = _cause(intent.call, outcome, aim) if outcome.is_error else ""
+    went_to = conceal(trace.went_to) if trace.went_to != trace.url else ""
     return CallRecord(
-        call.id, subject, outcome.status, decision, _safe(error, 400), outcome.tabs, outcome.files
+        aim.call_id, aim.target, outcome.status, decision, cause, outcome.tabs, outcome.files, aim, went_to
     )
 
 
-def summarise_arguments(call: Call) -> str:
-    parts = []
-    for name, value in itertools.islice(call.arguments.items(), 8):
-        if _is_typed(call, name):
-            parts.append(f"{name}=•••")
-        elif value is not None:
-            shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            parts.append(without_password(shown) if name == "url" else f"{name}={shown}")
-    return _safe(" ".join(parts), 200)
+def is_typed(call: Call, argument: str) -> bool:
+    """Whether this argument is text that goes into a page or an app."""
+    return argument in ("fields", "value", "username", "password", "text") and call.tool != "browser_wait"
 
 
-def _is_typed(call: Call, argument: str) -> bool:
-    """Whether this argument may be a password."""
-    return argument in ("fields", "value", "password", "text") and call.tool != "browser_wait"
+def _cause(call: Call, outcome: Outcome, aim: Aim) -> str:
+    def hide(found: re.Match[str]) -> str:
+        return found[0] if found[0] in aim.target or found[0] in selectors else f'"{MASK}"'
 
-
-def _safe(text: str, limit: int) -> str:
+    text = outcome.text
+    if outcome.status is Status.INVALID and set(call.arguments) - {"ref", "selector", "tab", "profile"}:
+        return "The tool or its arguments were wrong."  # the complaint may quote any of them
+    if outcome.status is Status.FAILED and any(is_typed(call, name) for name in call.arguments):
+        # It may quote what the page has made of the text.
+        fields = call.arguments.get("fields")
+        tables = [call.arguments, *(fields if isinstance(fields, list) else ())]
+        selectors = " ".join(quoted(str(each.get("selector"))) for each in tables if isinstance(each, dict))
+        text = _QUOTATION.sub(hide, text)
     # Cut last: a cut between a password and its @ would hide it from the search.
-    return printable(shorten(without_url_passwords(text), limit))
+    return printable(shorten(without_url_passwords(text), MAX_CAUSE_CHARS))

@@ -32,6 +32,11 @@ class Arguments(Model):
     def check(self) -> None:
         """Raise for a value that has the right type, and is still of no use."""
 
+    @property
+    def is_harmless(self) -> bool:
+        """Whether it only looks or closes, though its tool can act. Such a call runs even unlogged."""
+        return False
+
     def deadline(self) -> float:
         """Seconds that this call may take."""
         return DEFAULT_DEADLINE_SECONDS

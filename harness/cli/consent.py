@@ -8,9 +8,10 @@ from pathlib import Path
 
 import typer
 
+from harness.activity.log import log_command
 from harness.common.errors import HarnessError
 from harness.paths import installed_program
-from harness.policy.approval import SYSTEM_APPROVALS, Status, grants_the_same
+from harness.policy.approval import SYSTEM_APPROVALS, Status, grants_the_same, store_approval
 from harness.policy.grants import cautions, changes, describe, visible
 from harness.policy.project_edit import Grant, with_grants
 
@@ -53,6 +54,12 @@ def show(found: Status) -> None:
         since = "the grants were revoked" if found.is_narrowed else "the last approval"
         section(f"Changed since {since}", changed or ["Nothing."])
     section("Take care", cautions(found.proposal.host))
+
+
+def put_in_force(found: Status) -> None:
+    store_approval(found.proposal, found.directory)
+    changed = " ".join(changes(found.approval.host, found.proposal.host)) or "Nothing has changed."
+    log_command("approve", f"approved {found.proposal.project}, with the digest {found.digest}: {changed}")
 
 
 def section(heading: str, lines: list[str]) -> None:

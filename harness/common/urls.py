@@ -2,6 +2,7 @@
 
 import re
 
+MASK = "•••"
 # As browsers read it: any slashes after the scheme will do, it may be left out, and the last @ counts.
 _IN_A_URL = re.compile(
     r"(?!\s*(?:data|javascript|mailto|about):)"

@@ -1,22 +1,22 @@
-"""Who is connected and what they call: for `status`, the timeline and the idle exit. Kept in memory alone."""
+"""Who is connected and what they call: for `status`, the activity log and the idle exit."""
 
-import itertools
+import logging
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
-import anyio
-
+from harness.activity.entries import NO_WORKSPACE, Place
+from harness.activity.log import ActivityLog, LoggedCall
 from harness.calls.intent import Call
-from harness.calls.outcome import Decision, Status
-from harness.calls.redaction import CallRecord, summarise_arguments
 from harness.common.tasks import Signal
-from harness.common.text import one_line
+from harness.policy.config_changes import describe_changes
+from harness.policy.control_file import ControlFile
 
-TIMELINE_LENGTH = 200
+log = logging.getLogger(__name__)
+
 # HTTP has no goodbye, so such a client is taken to be there for this long after a request.
 RECENT_SECONDS = 60
 _MAX_RECENT = 500
@@ -32,69 +32,42 @@ class ConnectedClient:
     workspace: str
 
 
-@dataclass(eq=False)
-class TimelineEntry:
-    """A call as the console's API gives it. `sent` is false where it is known not to have run."""
-
-    id: int
-    workspace: str
-    client: str
-    tool: str
-    profile: str
-    summary: str
-    time: float = field(default_factory=time.time)
-    state: Literal["running", "asking", "done", "failed", "cancelled"] = "running"
-    sent: bool = False
-    seconds: float | None = None
-    error: str = ""
-    subject: str = ""
-    decision: Decision | None = None
-    tabs: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
-
-    @property
-    def is_complete(self) -> bool:
-        return self.state not in ("running", "asking")
-
-    def complete(self, record: CallRecord) -> None:
-        self.state = "done" if record.status is Status.DONE else "failed"
-        self.sent = record.status in (Status.DONE, Status.FAILED)
-        self.error, self.subject, self.decision = record.error, record.subject, record.decision
-        self.tabs, self.files = record.tabs, record.files
-
-
 class Activity:
-    def __init__(self) -> None:
+    def __init__(self, control: ControlFile) -> None:
         self.changes = Signal()
-        self.running: set[TimelineEntry] = set()
-        self.timeline: deque[TimelineEntry] = deque(maxlen=TIMELINE_LENGTH)
+        self.log = ActivityLog(control)
         # Open connections by workspace id; those of consoles are under None.
         self.connections = Counter[str | None]()
         self._clients: dict[object, tuple[ConnectedClient, float]] = {}
-        self._ids = itertools.count(1)
+        self._control = control
+        self._settings = control.last_good()
         self._last_work = time.time()
 
-    def next_id(self) -> int:
-        return next(self._ids)
+    @property
+    def running(self) -> list[LoggedCall]:
+        return list(self.log.calls.values())
 
     @contextmanager
-    def track(self, workspace: str, call: Call) -> Iterator[TimelineEntry]:
-        tool, profile = (
-            one_line(str(each), 80) for each in (call.tool, call.arguments.get("profile") or "default")
-        )
-        entry = TimelineEntry(call.id, workspace, call.client.name, tool, profile, summarise_arguments(call))
-        began = anyio.current_time()
-        self.running.add(entry)
-        self.timeline.append(entry)
-        self.touch()
+    def track(self, place: Place, call: Call) -> Iterator[LoggedCall]:
+        self.note_settings()
         try:
-            yield entry
+            with self.log.call(call, place) as logged:
+                self.touch()
+                yield logged
         finally:
-            if not entry.is_complete:
-                entry.state = "cancelled"
-            entry.seconds = anyio.current_time() - began
-            self.running.remove(entry)
             self.touch()
+
+    def note(self, by: str, action: str, what: str, place: Place = NO_WORKSPACE) -> None:
+        """Log what a person has done."""
+        if problem := self.log.admin(by, action, what, place):
+            log.warning("Not in the activity log yet (%s): %s %s", problem, by, what)
+        self.touch()
+
+    def note_settings(self, by: str = "someone") -> None:
+        """Log how control.toml has changed. Who edited the file is not known."""
+        before, self._settings = self._settings, self._control.last_good()
+        if before is not self._settings and (changes := describe_changes(before, self._settings)):
+            self.note(by, "settings", f"changed control.toml: {', '.join(changes)}")
 
     @contextmanager
     def connection(self, workspace: str | None) -> Iterator[None]:

@@ -15,6 +15,7 @@ from harness.common.errors import BadFile, BadInput, HarnessError
 from harness.paths import daemon_folder, private_folder, state_folder, write_atomically
 from harness.process.scratch import in_use
 
+PERSON_HEADER = "X-Harness-User"
 TOKEN_VARIABLE = "PMCP_CONTROL_TOKEN"
 _LOCK_PATIENCE_SECONDS = 0.3
 

@@ -30,7 +30,7 @@ from harness.daemon.gateway import INSTRUCTIONS, Gateway
 from harness.daemon.options import Options
 from harness.daemon.workspaces.registry import Workspaces, open_workspaces
 from harness.mcp.client import McpClient
-from harness.mcp.server import client_name, serve_messages, tool_server
+from harness.mcp.server import UNNAMED_CLIENT, client_name, serve_messages, tool_server
 from harness.policy.config import RemoteConfig
 from harness.policy.control_file import ControlFile
 from harness.policy.permissions import Permissions
@@ -38,7 +38,6 @@ from harness.process.restart import Restartable
 
 log = logging.getLogger(__name__)
 
-CLIENT = "harness stdio"
 _CLIENT_ID = secrets.token_hex(8)
 RECONNECT_SECONDS = 10
 _NOT_IN_FORCE = (
@@ -64,6 +63,7 @@ class Bridge:
         self._control = control
         self._own = own
         self._gateway = gateway
+        self._client_name = UNNAMED_CLIENT
         self._notices: tuple[str, ...] = ()
         self._warned: set[str] = set()
         self._choosing = anyio.Lock(fast_acquire=True)
@@ -71,7 +71,8 @@ class Bridge:
         self._serves_itself = self._was_connected = False
         self._daemon = Restartable(tasks, self._connect, lambda client: client.connected)
 
-    async def list_tools(self) -> list[ToolListing]:
+    async def list_tools(self, client: str) -> list[ToolListing]:
+        self._client_name = client
         try:
             if daemon := await self._daemon_client():
                 return await self._with_hints(await daemon.list_tools())
@@ -100,6 +101,7 @@ class Bridge:
                     await workspace.stop(kind, "a daemon serves this connection")
 
     async def call(self, client: str, tool: str, arguments: Mapping[str, Any]) -> Outcome:
+        self._client_name = client
         try:
             if daemon := await self._daemon_client():
                 outcome = await daemon.call(tool, arguments)
@@ -153,7 +155,7 @@ class Bridge:
         raise Unreachable(f"The daemon at {self._address().shown} does not answer.")
 
     def _connect(self) -> AbstractAsyncContextManager[McpClient]:
-        return connected(self._address(), CLIENT)
+        return connected(self._address(), self._client_name)
 
     def _address(self) -> Address:
         if self._remote and self._remote.url:
@@ -180,7 +182,8 @@ def run_bridge(workspace: str | None, options: Options) -> None:
 
 
 async def _serve(workspace: str | None, options: Options, streams: StandardStreams) -> None:
-    activity, control = Activity(), ControlFile(options.config_file)
+    control = ControlFile(options.config_file)
+    activity = Activity(control)
     for warning in control.last_good().permissions.warnings():
         log.warning("%s", warning)
     async with open_workspaces(activity, control, None, options.server_flags()) as own, task_group() as tasks:
@@ -188,7 +191,7 @@ async def _serve(workspace: str | None, options: Options, streams: StandardStrea
         server = tool_server(
             "harness",
             INSTRUCTIONS,
-            lambda _: bridge.list_tools(),
+            lambda context: bridge.list_tools(client_name(context)),
             lambda context, *call: bridge.call(client_name(context), *call),
         )
         await serve_messages(server, streams.messages(), streams.write)

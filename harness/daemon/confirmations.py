@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 import anyio
 
+from harness.activity.log import LoggedCall
 from harness.calls.intent import Intent
 from harness.calls.outcome import Decision
 from harness.common.errors import HarnessError
 from harness.common.tasks import Signal
 from harness.common.text import quoted
-from harness.daemon.activity import TimelineEntry
 
 MAX_WAITING = 50
 # Above the most that any tool types. A person is never asked about arguments that they cannot see whole.
@@ -24,7 +24,7 @@ class Confirmation:
     """`shown` is the call's arguments as a person sees them."""
 
     id: str
-    entry: TimelineEntry
+    logged: LoggedCall
     intent: Intent
     shown: str
     expires: float
@@ -42,33 +42,32 @@ class Confirmations:
         self._changes = changes
         self.waiting: dict[str, Confirmation] = {}
 
-    async def ask(self, entry: TimelineEntry, intent: Intent, seconds: float) -> Decision:
+    async def ask(self, logged: LoggedCall, intent: Intent, seconds: float) -> Decision:
         if len(self.waiting) >= MAX_WAITING:
             raise HarnessError(f"{MAX_WAITING} calls wait for a person already. This one was not run.")
         text = json.dumps(intent.call.arguments, ensure_ascii=False)
         if len(text) > MAX_ARGUMENT_CHARS:
             raise HarnessError(
-                f"{entry.tool} needs a person's yes, and its arguments are too long for one to read "
+                f"{intent.call.tool} needs a person's yes, and its arguments are too long for one to read "
                 f"({MAX_ARGUMENT_CHARS:,} characters at most). It was not run."
             )
-        asked = Confirmation(secrets.token_hex(4), entry, intent, _visible(text), time.time() + seconds)
+        asked = Confirmation(secrets.token_hex(4), logged, intent, _visible(text), time.time() + seconds)
         self.waiting[asked.id] = asked
-        entry.state, entry.sent = "asking", False
+        logged.wait_for_person()
         self._changes.notify()
         try:
             with anyio.move_on_after(seconds):
                 await asked.answered.wait()
         finally:
             self.waiting.pop(asked.id, None)
-            if not entry.is_complete:
-                entry.state, entry.sent = "running", asked.decision is Decision.ALLOWED
+            logged.note_decision(asked.decision)
             self._changes.notify()
         return asked.decision
 
     def answer(self, id: str, allow: bool) -> Confirmation:
         """The first answer wins."""
         asked = self.waiting.pop(id, None)
-        if not asked or asked.entry.is_complete:
+        if not asked or asked.logged.is_complete:
             raise HarnessError(
                 f"No call waits under {quoted(id, 40)}: it was answered, cancelled or out of time. "
                 "`harness approvals` lists those that wait."

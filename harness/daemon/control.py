@@ -12,10 +12,11 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from harness.common.errors import BadInput, HarnessError
 from harness.daemon.announcement import (
+    PERSON_HEADER,
     TOKEN_VARIABLE,
     Announcement,
     clear_stale,
@@ -26,6 +27,7 @@ from harness.daemon.announcement import (
 )
 from harness.daemon.options import Options, listen
 from harness.paths import installed_program
+from harness.process.identity import user_name
 from harness.process.spawn import open_pidfd
 from harness.shell.client import connect
 
@@ -62,6 +64,7 @@ def ask(
 ) -> Any:
     """One request to the console's API. A refusal is raised with the daemon's own words."""
     headers = {"Authorization": f"Bearer {console_token()}", "Content-Type": "application/json"}
+    headers[PERSON_HEADER] = quote(user_name())
     try:
         address = urlsplit(daemon.url).netloc
         with closing(http.client.HTTPConnection(address, timeout=patience)) as connection:

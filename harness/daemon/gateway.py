@@ -7,6 +7,7 @@ from typing import Any
 
 import anyio
 
+from harness.activity.log import LoggedCall
 from harness.calls.intent import Call, Client, Intent
 from harness.calls.outcome import Outcome, Status
 from harness.calls.path import unknown_tool
@@ -14,7 +15,7 @@ from harness.calls.redaction import redact
 from harness.calls.tool import ToolListing
 from harness.common.errors import HarnessError
 from harness.common.tasks import together
-from harness.daemon.activity import Activity, TimelineEntry
+from harness.daemon.activity import Activity
 from harness.daemon.backends.interface import KINDS, Kind
 from harness.daemon.failures import explain
 from harness.daemon.workspaces.workspace import Workspace
@@ -48,20 +49,20 @@ class Gateway:
     async def call(
         self, workspace: Workspace, client: Client, tool: str, arguments: Mapping[str, Any]
     ) -> Outcome:
-        call = Call(client, tool, arguments, self._activity.next_id())
-        with self._activity.track(workspace.record.id, call) as entry:
-            outcome = await self._route(workspace, call, entry)
-            if not entry.is_complete:  # no server has seen it to its end
-                entry.complete(redact(Intent(call), None, outcome))
+        with self._activity.track(workspace.place, Call(client, tool, arguments)) as logged:
+            outcome = await self._route(workspace, logged)
+            if not logged.is_complete:  # no server has seen it to its end
+                logged.complete(redact(Intent(logged.call), None, outcome))
         return replace(outcome, notices=(*workspace.notices.take(client), *outcome.notices))
 
-    async def _route(self, workspace: Workspace, call: Call, entry: TimelineEntry) -> Outcome:
+    async def _route(self, workspace: Workspace, logged: LoggedCall) -> Outcome:
+        call = logged.call
         kind = next((kind for kind in KINDS if call.tool.startswith(f"{kind.tool_set}_")), None)
         if not kind:
             offered = filter(self._control.last_good().offers, TOOL_NAMES)
             return Outcome(str(unknown_tool(call.tool, offered)), status=Status.INVALID)
         try:
-            return await workspace.call(kind, call, entry)
+            return await workspace.call(kind, logged)
         except (HarnessError, OSError) as error:
             return Outcome(explain(error), status=Status.FAILED)
 

@@ -90,7 +90,7 @@ async def _serve(options: Options, control: ControlFile, listener: socket.socket
     token, peoples_token = options.token or new_token(), console_token(create=True)
     if token == peoples_token:
         raise BadInput("That is the console's token. Agents must have another.")
-    activity = Activity()
+    activity = Activity(control)
     confirmations = Confirmations(activity.changes)
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
         async with (

@@ -7,12 +7,14 @@ from typing import Any
 
 import anyio
 
+from harness.activity.log import LoggedCall
 from harness.common.errors import BadFile, HarnessError
-from harness.daemon.activity import Activity, TimelineEntry
+from harness.daemon.activity import Activity
 from harness.daemon.announcement import log_path
 from harness.daemon.confirmations import Confirmations
 from harness.daemon.gateway import Gateway
 from harness.daemon.options import Options
+from harness.daemon.timeline import timeline_row
 from harness.daemon.workspaces.registry import Workspaces
 from harness.policy.approval import read_approval
 from harness.policy.control_file import ControlFile
@@ -45,9 +47,7 @@ class Daemon:
 
     def stop(self, force: bool) -> None:
         if self.activity.running and not force:
-            calls = [
-                f"{call.tool} in {self.workspaces.name_of(call.workspace)}" for call in self.activity.running
-            ]
+            calls = [f"{call['tool']} in {call['workspace']}" for call in self._running_calls()]
             raise HarnessError(
                 f"{len(calls)} call(s) are running: {', '.join(calls[:5])}. Wait for them, or pass --force."
             )
@@ -75,34 +75,37 @@ class Daemon:
             ],
             "consoles": self.activity.connections[None],
             "workspaces": self.workspaces.describe(),
-            "calls": [
-                self.describe_call(call) for call in sorted(self.activity.running, key=lambda call: call.id)
-            ],
+            "calls": self._running_calls(),
             "approvals": self.describe_confirmations(),
         }
 
-    def describe_call(self, call: TimelineEntry) -> dict[str, Any]:
-        return vars(call) | {"workspace": self.workspaces.name_of(call.workspace)}
+    def describe_call(self, call: LoggedCall) -> dict[str, Any]:
+        return timeline_row(call.entry, self.workspaces) | {"sent": call.sent}
+
+    def _running_calls(self) -> list[dict[str, Any]]:
+        return [self.describe_call(call) for call in self.activity.running]
 
     def describe_confirmations(self) -> list[dict[str, Any]]:
         return [
             {
                 "id": each.id,
-                "workspace": self.workspaces.name_of(each.entry.workspace),
-                "client": each.entry.client,
-                "tool": each.entry.tool,
+                "workspace": self.workspaces.name_now(each.logged.entry.place),
+                "client": each.logged.entry.client,
+                "tool": each.logged.entry.tool,
                 "arguments": each.intent.call.arguments,
                 "shown": each.shown,
                 "subject": str(each.intent.subject),
-                "asked": each.entry.time,
+                "asked": each.logged.entry.time,
                 "expires": each.expires,
             }
             for each in self.confirmations.waiting.values()
-            if not each.entry.is_complete
+            if not each.logged.is_complete
         ]
 
     def _problems(self) -> list[str]:
         problems = [read_approval(self.options.approved_folder).problem]
+        if cause := self.activity.log.problem:
+            problems.append(f"The activity log cannot be written, so calls that act are refused: {cause}.")
         try:
             problems += self.control.current().permissions.warnings()
         except BadFile as error:

@@ -75,6 +75,11 @@ class DaemonConfig(Model):
     approval_seconds: float = Field(default=55, gt=0, le=3600, strict=True)
 
 
+class LogConfig(Model):
+    keep_days: float = Field(default=30, gt=0, strict=True)
+    max_size: Size = 1024 * MIB
+
+
 class RemoteConfig(Model):
     url: str | None = None
     token_env: str | None = None
@@ -92,6 +97,7 @@ class Config(Model):
     browser: BrowserConfig = Field(default_factory=BrowserConfig)
     permissions: Permissions = Field(default_factory=Permissions)
     daemon: DaemonConfig = Field(default_factory=DaemonConfig)
+    log: LogConfig = Field(default_factory=LogConfig)
     control: RemoteConfig = Field(default_factory=RemoteConfig)
     secrets: dict[SecretName, SecretConfig] = Field(default_factory=dict)
 

@@ -1,6 +1,7 @@
 """Which user a sandbox really runs as, and which is at a socket's other end."""
 
 import os
+import pwd
 import socket
 import struct
 from functools import cache
@@ -31,6 +32,14 @@ def chown_to_sandbox(path: Path) -> None:
         for _, folders, files, parent in os.fwalk(path):
             for name in (*folders, *files):
                 os.chown(name, SANDBOX_UID, SANDBOX_UID, dir_fd=parent, follow_symlinks=False)
+
+
+def user_name() -> str:
+    """Who runs this command, also under sudo."""
+    try:
+        return (os.geteuid() == 0 and os.environ.get("SUDO_USER")) or pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # a container's uid may have no name
+        return f"uid {os.getuid()}"
 
 
 def peer_of(connection: socket.socket) -> tuple[int, int]:

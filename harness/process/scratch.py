@@ -12,7 +12,7 @@ from harness.paths import private_folder
 
 
 @contextmanager
-def _locked(folder: Path, mode: int) -> Iterator[None]:
+def locked(folder: Path, mode: int) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         fcntl.flock(descriptor, mode)
@@ -24,7 +24,7 @@ def _locked(folder: Path, mode: int) -> Iterator[None]:
 def in_use(folder: Path) -> bool:
     """Whether a living process owns this scratch folder."""
     try:
-        with _locked(folder, fcntl.LOCK_SH | fcntl.LOCK_NB):
+        with locked(folder, fcntl.LOCK_SH | fcntl.LOCK_NB):
             return False
     except BlockingIOError:
         return True
@@ -33,7 +33,7 @@ def in_use(folder: Path) -> bool:
 
 
 def clear_abandoned(state: Path) -> None:
-    with suppress(FileNotFoundError), _locked(state / "run", fcntl.LOCK_EX):
+    with suppress(FileNotFoundError), locked(state / "run", fcntl.LOCK_EX):
         for folder in (state / "run").iterdir():
             if not in_use(folder):
                 shutil.rmtree(folder, ignore_errors=True)
@@ -44,7 +44,7 @@ def scratch_folder(state: Path, kind: str) -> Iterator[Path]:
     """A new folder `run/<kind>-…` under `state`. The kernel drops its lock when we die."""
     parent = private_folder(state / "run")
     # The parent's lock keeps another server from clearing the folder before it is locked.
-    with _locked(parent, fcntl.LOCK_SH):
+    with locked(parent, fcntl.LOCK_SH):
         folder = Path(tempfile.mkdtemp(prefix=f"{kind}-", dir=parent))
         owner = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         fcntl.flock(owner, fcntl.LOCK_EX)

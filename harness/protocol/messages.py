@@ -9,7 +9,8 @@ from pydantic import Field
 from harness.calls.intent import Call, Dialog, Intent
 from harness.calls.keys import Modifiers
 from harness.calls.outcome import Decision, Image, Outcome
-from harness.calls.redaction import CallRecord
+from harness.calls.redaction import Aim, CallRecord
+from harness.calls.supervisor import Refusals
 from harness.calls.tool import ToolListing
 from harness.common.models import Model
 from harness.protocol.tabs_file import SavedTab
@@ -164,6 +165,16 @@ class Progress(Message[None]):
 @dataclass(frozen=True)
 class Record(Message[None]):
     record: CallRecord
+
+
+@dataclass(frozen=True)
+class RecordAim(Message[None]):
+    aim: Aim
+
+
+@dataclass(frozen=True)
+class RecordRefusals(Message[None]):
+    refusals: Refusals
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,17 @@
 
 import importlib
 import logging
-from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import anyio
 from anyio.abc import TaskGroup
 
 from harness.calls.intent import Call, Client
+from harness.calls.outcome import Outcome
 from harness.calls.path import CallPath, Session
 from harness.calls.supervisor import Supervisor
 from harness.calls.tool import Tool, ToolListing
@@ -66,22 +68,25 @@ def run_server[S: Session](spec: ServerSpec[S], flags: ServeFlags) -> None:
 async def _serve_mcp[S: Session](spec: ServerSpec[S], flags: ServeFlags, streams: StandardStreams) -> None:
     # Only now: memory is charged to the cgroup in which it was first touched.
     with lasting_imports():
-        from harness.mcp.server import client_name, serve_messages, tool_server
+        from harness.activity.alone import OwnLog
+        from harness.activity.log import ActivityLog
+        from harness.mcp.server import Context, client_name, serve_messages, tool_server
 
-    async with task_group() as tasks:
-        path = _call_path(spec, flags, Supervisor(), tasks)
-        await _warn_of_problems(path)
+    control = ControlFile(flags.config)
+    with closing(ActivityLog(control)) as activity:
+        async with task_group() as tasks:
+            path = _call_path(spec, flags, control, OwnLog(activity), tasks)
+            await _warn_of_problems(path)
 
-        async def list_tools(_context: object) -> list[ToolListing]:
-            return [tool.listing for tool in path.offered()]
+            async def list_tools(_context: object) -> list[ToolListing]:
+                return [tool.listing for tool in path.offered()]
 
-        server = tool_server(
-            spec.name,
-            spec.instructions,
-            list_tools,
-            lambda context, *call: path.call(Call(Client("stdio", client_name(context)), *call)),
-        )
-        await serve_messages(server, streams.messages(), streams.write)
+            async def call(context: Context, tool: str, arguments: Mapping[str, Any]) -> Outcome:
+                with activity.call(Call(Client("stdio", client_name(context)), tool, arguments)) as logged:
+                    return await path.call(logged.call)
+
+            server = tool_server(spec.name, spec.instructions, list_tools, call)
+            await serve_messages(server, streams.messages(), streams.write)
 
 
 async def _serve_daemon[S: Session](spec: ServerSpec[S], flags: ServeFlags, streams: StandardStreams) -> None:
@@ -92,13 +97,14 @@ async def _serve_daemon[S: Session](spec: ServerSpec[S], flags: ServeFlags, stre
 
     async with task_group() as tasks:
         link = DaemonLink(streams.write, spec.tools, remote, tasks)
-        await link.serve(_call_path(spec, flags, link, tasks), streams.messages())
+        await link.serve(_call_path(spec, flags, ControlFile(flags.config), link, tasks), streams.messages())
 
 
 def _call_path[S: Session](
-    spec: ServerSpec[S], flags: ServeFlags, supervisor: Supervisor, tasks: TaskGroup
+    spec: ServerSpec[S], flags: ServeFlags, control: ControlFile, supervisor: Supervisor, tasks: TaskGroup
 ) -> CallPath[S]:
-    control, state = ControlFile(flags.config), flags.workspace or state_folder()
+    state = flags.workspace or state_folder()
+    tasks.start_soon(supervisor.keep_flushing_refusals)
 
     def start() -> AbstractAsyncContextManager[S]:
         settings = Settings(control.current(), control.path, flags.approved, state)

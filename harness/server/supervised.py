@@ -11,8 +11,8 @@ from harness.calls.deadline import call_deadline, deadline_paused
 from harness.calls.intent import Intent
 from harness.calls.outcome import Decision
 from harness.calls.path import CallPath, Session
-from harness.calls.redaction import CallRecord
-from harness.calls.supervisor import Supervisor
+from harness.calls.redaction import Aim, CallRecord
+from harness.calls.supervisor import Refusals, Supervisor
 from harness.calls.tool import DEFAULT_DEADLINE_SECONDS, Tool
 from harness.common.errors import HarnessError
 from harness.common.jsonrpc import ConnectionLost, Send
@@ -39,6 +39,7 @@ class DaemonLink[S: Session](Supervisor):
     def __init__(
         self, send: Send, tools: Sequence[Tool[S]], make_remote: Callable[[S], Remote], tasks: TaskGroup
     ) -> None:
+        super().__init__()
         self._connection = Connection(lambda line: send(f"{line}\n"), self._handle)
         self._tools = tools
         self._make_remote = make_remote
@@ -55,6 +56,13 @@ class DaemonLink[S: Session](Supervisor):
 
     async def record(self, record: CallRecord) -> None:
         await self._connection.tell(messages.Record(record))
+
+    async def record_aim(self, aim: Aim) -> None:
+        await self._connection.tell(messages.RecordAim(aim))
+
+    async def record_refusals(self, refusals: Refusals) -> None:
+        with suppress(ConnectionLost):
+            await self._connection.tell(messages.RecordRefusals(refusals))
 
     async def free_browser_slot(self, seconds: float) -> bool:
         with deadline_paused():

@@ -11,7 +11,7 @@ from pmcp_browser.actions.pointer import PLAIN, mouse, press_on, reach_or_reveal
 from pmcp_browser.actions.reporting.report import ActionReport
 from pmcp_browser.chromium.cdp import Json
 from pmcp_browser.elements.geometry import Point
-from pmcp_browser.elements.target import Reached, Target, locate, reach, when_ready
+from pmcp_browser.elements.target import Reached, Target, element_at, locate, reach, when_ready
 from pmcp_browser.tab.errors import Stale
 from pmcp_browser.tab.tab import Tab
 
@@ -49,7 +49,7 @@ async def drag(
         to = f" to {end.element}" if end else ""
         by = f" by dx={offset[0]:g} dy={offset[1]:g}" if any(offset) else ""
         summary = f"Dragged {start.element}{to}{by}."
-        landing = (await locate(tab, goal)).world
+        landing = (await element_at(tab, goal)).world
         await landing.call("watchDrop")
         report.did(summary)
         await held.drop()

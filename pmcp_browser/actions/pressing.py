@@ -8,14 +8,14 @@ from pmcp_browser.actions.reporting.report import ActionReport
 from pmcp_browser.actions.shortcuts import as_meant, hint_if_not_taken
 from pmcp_browser.chromium.cdp import CdpError
 from pmcp_browser.elements.element import Element
-from pmcp_browser.elements.target import Implied, as_confirmed, focused
+from pmcp_browser.elements.target import Implied, aim_at, focused
 from pmcp_browser.tab.injected.witness import witness
 from pmcp_browser.tab.tab import Tab
 
 
 async def press(tab: Tab, asked: Chord, report: ActionReport) -> None:
     report.aim(await tab.frames.main.world())
-    before, chord = as_confirmed(Implied.FOCUS, await focused(tab)), as_meant(asked)
+    before, chord = await aim_at(Implied.FOCUS, await focused(tab)), as_meant(asked)
     summary = f"Pressed {chord}." if chord == asked else f"Pressed {chord}, which is {asked} on Linux."
     if before.about["wasLeft"]:
         await before.call("focus")

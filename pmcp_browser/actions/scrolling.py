@@ -10,7 +10,7 @@ from pmcp_browser.actions.reporting.report import ActionReport
 from pmcp_browser.chromium.cdp import Json
 from pmcp_browser.elements.element import Element
 from pmcp_browser.elements.geometry import Point
-from pmcp_browser.elements.target import RETRY_SECONDS, Target, locate, reach, when_ready
+from pmcp_browser.elements.target import RETRY_SECONDS, Target, element_at, locate, reach, when_ready
 from pmcp_browser.tab.tab import Tab
 from pmcp_browser.tab.world import World
 
@@ -63,7 +63,7 @@ async def _own_box(tab: Tab, target: Target, delta: Point) -> _Box | None:
 async def _wheel(tab: Tab, target: Target, delta: Point, report: ActionReport) -> None:
     """A real wheel, as maps and grids that scroll by themselves need."""
     reached = await when_ready(lambda: reach(tab, target, enabled=False))
-    under = await locate(tab, reached.point)
+    under = await element_at(tab, reached.point)
     report.aim(under.world)
     boxes = [_Box(under.world, each) for each in await under.call("scrollBoxes", *delta)]
     for inner in under.frame.lineage():

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import anyio
 from anyio.abc import TaskGroup
 
+from harness.calls.supervisor import Refusal
 from harness.common.errors import BadInput, HarnessError
 from harness.common.text import quoted
 from harness.policy.settings import Settings
@@ -64,7 +65,9 @@ class Browser:
             self.root,
             shared,
             tasks,
-            AuditLog(parts.settings.state, os.getpid()),
+            AuditLog(
+                parts.settings.state, os.getpid(), lambda *each: shared.guard.on_refusal(Refusal(*each))
+            ),
             judges_documents=self.attached,
         )
         self._last_used: list[Tab] = []

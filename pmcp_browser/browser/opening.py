@@ -78,6 +78,7 @@ async def open_browser(opening: Opening) -> AsyncIterator[Browser]:
         guard = await stack.enter_async_context(
             run_guard(opening.rules, settings.state, events.record_failure)
         )
+        guard.on_refusal = opening.supervisor.note_refusal
         if listed and listed.cdp_url:
             parts = await _attach(stack, settings, listed.cdp_url, scratch)
             events.tell(ATTACHED)

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,9 +16,19 @@ MAX_FILE_BYTES = 4 * 1024 * 1024
 
 
 class AuditLog:
-    """`server` is the pid of the server whose browser made the connections."""
+    """`server` is the pid of the server whose browser made the connections.
 
-    def __init__(self, state: Path, server: int, max_bytes: int = MAX_FILE_BYTES) -> None:
+    `on_refusal` is for the activity log, and is given the outcome, the host, the port and the reason.
+    """
+
+    def __init__(
+        self,
+        state: Path,
+        server: int,
+        on_refusal: Callable[[str, str, int, str], None] = lambda *_: None,
+        max_bytes: int = MAX_FILE_BYTES,
+    ) -> None:
+        self._on_refusal = on_refusal
         self._path = state / AUDIT_FILE
         self._server = server
         self._max_bytes = max_bytes
@@ -26,6 +37,8 @@ class AuditLog:
         self, outcome: str, host: str, port: int, reason: str | None = None, address: str | None = None
     ) -> None:
         """Raises OSError unless the whole line was written."""
+        if reason and outcome in ("refused", "dropped"):
+            self._on_refusal(outcome, host[:255], port, reason)
         entry = {
             "format": 1,
             "time": datetime.now(UTC).isoformat(timespec="milliseconds"),

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import anyio
 
+from harness.calls.supervisor import Refusal
 from harness.common.errors import HarnessError
 from harness.common.tasks import task_group
 from harness.paths import state_folder
@@ -58,6 +59,7 @@ class Guard:
         self._updating = anyio.Lock(fast_acquire=True)
         self._handover = handover
         self._on_failure = on_failure
+        self.on_refusal: Callable[[Refusal], None] = lambda _: None
         self._outbox, self._unsent = anyio.create_memory_object_stream[dict[str, Any]](math.inf)
         self._outbox.send_nowait(rules.to_json())
         self._numbers = count()
@@ -173,6 +175,8 @@ class Guard:
         failure = Failure.from_json(message["failure"]) if message.get("failure") else None
         if "ready" in message:
             self._started.set()
+        elif "refusal" in message:
+            self.on_refusal(Refusal(*message["refusal"]))
         elif "id" not in message and failure:
             self._on_failure(failure)
         elif answered := self._waiting.get(message["id"]):

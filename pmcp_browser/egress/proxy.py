@@ -1,7 +1,8 @@
 """The guard's side of its talk with the server.
 
 Descriptor 3 carries lines of JSON. The server sends its rules first, then requests that each have an `id`
-and may have `rules`, `check` or `release`. We send `ready`, an answer for each `id`, and each `failure`.
+and may have `rules`, `check` or `release`. We send `ready`, an answer for each `id`, and each `failure`
+and `refusal`.
 Listening sockets arrive on descriptor 4, each with its number.
 """
 
@@ -28,7 +29,7 @@ MAX_UNREAD_BYTES = 1024 * 1024
 class Proxy:
     def __init__(self, rules: Rules, state: Path, server: asyncio.StreamWriter) -> None:
         self._server = server
-        self._egress = Egress(rules, AuditLog(state, os.getppid()), self._report)
+        self._egress = Egress(rules, AuditLog(state, os.getppid(), self._report_refusal), self._report)
         self._options = proxy_options()
         self._connections: dict[str, Connection] = {}
         self._listeners: dict[int, asyncio.Server] = {}
@@ -84,9 +85,15 @@ class Proxy:
         self._send({"id": request["id"], "failure": failure and asdict(failure)})
 
     def _report(self, failure: Failure) -> None:
+        self._send_unless_behind({"failure": asdict(failure)})
+
+    def _report_refusal(self, *refusal: object) -> None:
+        self._send_unless_behind({"refusal": refusal})
+
+    def _send_unless_behind(self, message: dict[str, Any]) -> None:
         # A page can fail faster than a busy server reads. The audit log still has each one.
         if self._server.transport.get_write_buffer_size() < MAX_UNREAD_BYTES:
-            self._send({"failure": asdict(failure)})
+            self._send(message)
 
     def _send(self, message: dict[str, Any]) -> None:
         self._server.write(json.dumps(message).encode() + b"\n")

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 import anyio
 
+from harness.calls.trace import current_trace
 from harness.common.errors import BadInput, HarnessError
 from pmcp_browser.chromium.cdp import CdpError, Json
 from pmcp_browser.elements.element import Element
@@ -54,26 +55,28 @@ async def when_ready[T](attempt: Callable[[], Awaitable[T]]) -> T:
         await anyio.sleep(RETRY_SECONDS)
 
 
-def as_confirmed(target: Target | Implied, element: Element) -> Element:
-    """`element`, unless a person was shown another one for this target."""
+async def aim_at(target: Target | Implied, element: Element) -> Element:
+    """`element` is what the call's target has come to mean. It must be the one that a person was shown."""
     shown = element.tab.confirmed.controls if element.tab.confirmed else {}
     if target in shown and shown[target] != element.control:
         raise NotAsConfirmed(
             f"A person allowed this on {shown[target] or 'the page'}, and it would now hit {element}, so "
             "nothing was done there. Look, then call again."
         )
+    if control := element.control:
+        await current_trace().aim_at(target, control)
     return element
 
 
 async def locate(tab: Tab, target: Target) -> Element:
-    return as_confirmed(target, await _look_up(tab, target))
+    return await aim_at(target, await _look_up(tab, target))
 
 
 async def _look_up(tab: Tab, target: Target) -> Element:
     if isinstance(target, str):
         return await select_one(tab, target)
     if isinstance(target, tuple):
-        return await _element_at(tab, target)
+        return await element_at(tab, target)
     world, element_id = tab.refs.element(target)
     try:
         return Element(tab, world, await world.call("describe", element_id))
@@ -94,7 +97,7 @@ async def focused(tab: Tab) -> Element:
         frame = inner
 
 
-async def _element_at(tab: Tab, point: Point) -> Element:
+async def element_at(tab: Tab, point: Point) -> Element:
     frame, found = tab.frames.main, None
     while True:
         world = await frame.world()

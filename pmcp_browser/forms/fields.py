@@ -9,7 +9,7 @@ from pmcp_browser.actions.keyboard import send_keys
 from pmcp_browser.actions.pointer import PLAIN, Press, click
 from pmcp_browser.actions.reporting.report import ActionReport
 from pmcp_browser.elements.element import Element
-from pmcp_browser.elements.target import Implied, Target, as_confirmed, focused, locate, reach, when_ready
+from pmcp_browser.elements.target import Implied, Target, aim_at, focused, locate, reach, when_ready
 from pmcp_browser.forms.choosing import choose, set_directly, slide
 from pmcp_browser.forms.dropdowns import pick
 from pmcp_browser.forms.text_entry import Caret, type_text
@@ -29,7 +29,7 @@ async def find_field(tab: Tab, target: Target | None, *, patient: bool = True) -
 
     async def attempt() -> Element:
         aimed = (
-            as_confirmed(Implied.FOCUS, await focused(tab)) if target is None else await locate(tab, target)
+            await aim_at(Implied.FOCUS, await focused(tab)) if target is None else await locate(tab, target)
         )
         field = replace(aimed, about=await aimed.call("field"))
         field = await _editor_in_frame(field) or field

@@ -15,7 +15,7 @@ from pmcp_browser.actions.reporting.report import ActionReport
 from pmcp_browser.chromium.launch import Exchange
 from pmcp_browser.elements.element import Element
 from pmcp_browser.elements.search import select
-from pmcp_browser.elements.target import Implied, Target, as_confirmed, locate, reach, when_ready
+from pmcp_browser.elements.target import Implied, Target, aim_at, locate, reach, when_ready
 from pmcp_browser.forms.dropping import drop_files
 from pmcp_browser.reading.files import open_within
 from pmcp_browser.tab.errors import Disabled, NotReady, Stale
@@ -55,7 +55,7 @@ async def upload(tab: Tab, target: Target | None, files: Sequence[Path], report:
         if not await _opens_chooser(tab, aim, report):
             return await _drop(element, aim, files, report)
     try:
-        field = as_confirmed(Implied.FILE_INPUT, await waiting_file_input(tab))
+        field = await aim_at(Implied.FILE_INPUT, await waiting_file_input(tab))
     finally:
         tab.file_chooser = None
     return await _give(field, files, report)

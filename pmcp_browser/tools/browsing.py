@@ -7,6 +7,7 @@ from pydantic import Field
 
 from harness.calls.outcome import Outcome
 from harness.calls.tool import Arguments, tool
+from harness.calls.trace import current_trace
 from harness.common.errors import BadInput
 from pmcp_browser.actions.emulate import emulate
 from pmcp_browser.actions.navigation import go_through_history, navigate, reload
@@ -15,7 +16,17 @@ from pmcp_browser.chromium.catalogue import catalogue, describe_catalogue
 from pmcp_browser.tab.emulation import OFF, Emulation
 from pmcp_browser.tab.urls import addresses_to_try
 from pmcp_browser.tools.arguments import InProfile, InTab
-from pmcp_browser.tools.scopes import ACTION, CLOSE, HISTORY, LOAD, RELOAD, SESSION, InSession, OnTab
+from pmcp_browser.tools.scopes import (
+    ACTION,
+    CLOSE,
+    HISTORY,
+    LOAD,
+    RELOAD,
+    SESSION,
+    InSession,
+    OnTab,
+    address_of,
+)
 
 
 class Open(InProfile):
@@ -31,6 +42,16 @@ class Navigate(InTab):
 
     def check(self) -> None:
         addresses_to_try(self.url)
+
+
+class Close(InProfile):
+    @property
+    def is_harmless(self) -> bool:
+        return True
+
+
+class CloseTab(Close, InTab):
+    pass
 
 
 class Reload(InTab):
@@ -96,6 +117,7 @@ async def browser_new_tab(scene: InSession, args: Open) -> Outcome:
         tab,
     ):
         loaded = await navigate(browser, tab, args.url) if args.url else Outcome("")
+        current_trace().went_to = address_of(tab)
         return replace(
             loaded, text=f"Opened tab {tab.id}. {loaded.text}".rstrip(), tabs=(tab.id, *loaded.tabs)
         )
@@ -142,7 +164,7 @@ async def browser_emulate(scene: OnTab, args: Emulate) -> Outcome:
 
 
 @tool(CLOSE, read_only=False, title="Close tab")
-async def browser_close_tab(scene: OnTab, args: InTab) -> Outcome:
+async def browser_close_tab(scene: OnTab, args: CloseTab) -> Outcome:
     """Close a tab, even a frozen one."""
     current_tabs = scene.session.profile(args.profile).current_tabs
     current_tabs.note_closed(scene.tab, by=scene.client)
@@ -152,7 +174,7 @@ async def browser_close_tab(scene: OnTab, args: InTab) -> Outcome:
 
 
 @tool(SESSION, read_only=False, title="Close browser", idempotent=True, open_world=False)
-async def browser_close(scene: InSession, args: InProfile) -> Outcome:
+async def browser_close(scene: InSession, args: Close) -> Outcome:
     """Close the browser. An attached one is only disconnected."""
     browser = await scene.session.close(args.profile)
     if not browser:

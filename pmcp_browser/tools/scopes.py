@@ -9,6 +9,7 @@ import anyio
 
 from harness.calls.intent import Client, Control, Page, Subject
 from harness.calls.tool import Arguments, Scope
+from harness.calls.trace import current_trace
 from harness.common.errors import HarnessError
 from pmcp_browser.browser.browser import Browser
 from pmcp_browser.browser.page_access import require_allowed
@@ -71,19 +72,24 @@ class _TabScope(Scope[BrowserSession, OnTab]):
         self, session: BrowserSession, client: Client, args: InProfile, confirmed: Subject | None
     ) -> AsyncIterator[OnTab]:
         wanted = args.tab if isinstance(args, InTab) else None
-        shown = confirmed.page.tab if confirmed and confirmed.page else None
+        shown_tab = confirmed.page.tab if confirmed and confirmed.page else None
         async with session.tab(
             client,
             args.profile,
-            shown or wanted,
+            shown_tab or wanted,
             acts=self.acts,
             launch=self.launch,
             alone=self.alone,
-            becomes_current=not shown,
+            becomes_current=not shown_tab,
         ) as (browser, tab):
             scene = OnTab(session, client, browser, tab)
-            async with self._using(scene, args):
-                yield scene
+            trace = current_trace()
+            trace.url = address_of(tab)
+            try:
+                async with self._using(scene, args):
+                    yield scene
+            finally:
+                trace.went_to = address_of(browser.successor(tab))
 
     @asynccontextmanager
     async def _using(self, scene: OnTab, args: InProfile) -> AsyncIterator[None]:
@@ -195,6 +201,11 @@ class _ActionScope(_TabScope):
         tab.confirmed = Confirmed(document, found)
         tab.require_confirmed_document()
         return replace(subject, controls=tuple(filter(None, map(found.get, targets))))
+
+
+def address_of(tab: Tab) -> str:
+    """For the log, in which a blank tab is no page."""
+    return "" if tab.url == BLANK else shown(tab.url, 5000)
 
 
 async def _control_at(tab: Tab, target: Target | Implied) -> Control | None:

@@ -7,7 +7,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus, unquote
 
-MASK = "•••"
+from harness.common.urls import MASK
+
 KEPT_PASSWORDS = 100
 MAX_PASSWORD_CHARS = 1000
 # A shorter value is masked only where it stands alone, or it would eat parts of words and of paths.

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from harness.calls.outcome import Outcome, Status
 from harness.calls.tool import Arguments, tool
+from harness.calls.trace import current_trace
 from harness.common.errors import BadInput, HarnessError
 from pmcp_desktop.apps.running import approved_entry, how_to_end, tally
 from pmcp_desktop.tools.arguments import (
@@ -123,6 +124,10 @@ class ChangeWindow(AimedAction):
     def aims(self) -> list[Aim]:
         return [WindowlessApps(self.app or "") if self.window is None else WindowNumber(self.window)]
 
+    @property
+    def is_harmless(self) -> bool:
+        return self.action in ("close", "kill")
+
     def wanted_area(self, now: Rect, view: View) -> Rect:
         corner = now[:2] if self.x is None or self.y is None else view.to_screen(Point(self.x, self.y))
         if (self.width or 0) > view.width or (self.height or 0) > view.height:
@@ -139,6 +144,7 @@ async def computer_window(scene: OnDesktop, args: ChangeWindow) -> Outcome:
     desktop = scene.desktop
     windows = desktop.windows
     before = await windows.numbered(args.window)
+    await current_trace().aim_in(before.title)
     wanted = before.area
     if args.action == "focus":
         await windows.focus(before)

@@ -5,6 +5,7 @@ from pydantic import Field, field_validator
 from harness.calls.keys import parse_chord
 from harness.calls.outcome import Outcome
 from harness.calls.tool import DEFAULT_DEADLINE_SECONDS, tool
+from harness.calls.trace import current_trace
 from pmcp_desktop.input.keymap import typeable
 from pmcp_desktop.tools.arguments import KeyAction, Seconds
 from pmcp_desktop.tools.report import report_when_settled
@@ -48,6 +49,7 @@ async def computer_type(scene: OnDesktop, args: Type) -> Outcome:
     text = typeable(args.text)
     shown = [window.number for window in scene.confirmed.windows] if scene.confirmed else None
     readers, in_doubt = await scene.desktop.keyboard.type(text, only_into=shown)
+    current_trace().window = readers[0].title if readers else ""
     into = f" into {', then '.join(map(str, readers[:5]))}" if readers else ""
     if text.endswith("\n"):
         await wait_for_dialog(scene.desktop.windows, readers[-1], ENTER_SECONDS)
@@ -75,6 +77,7 @@ async def computer_key(scene: OnDesktop, args: Key) -> Outcome:
     chord = parse_chord(args.key)
     await desktop.keyboard.rest()
     window = await desktop.windows.focused()
+    await current_trace().aim_in(window.title if window else "")
     in_doubt = await desktop.keyboard.press(chord, args.hold)
     if chord.key in ("Enter", " ") or "alt" in chord.modifiers:
         await wait_for_dialog(desktop.windows, window, ENTER_SECONDS)

@@ -9,11 +9,12 @@ from pydantic import Field, model_validator
 from harness.calls.keys import Modifiers
 from harness.calls.outcome import Outcome
 from harness.calls.tool import tool
+from harness.calls.trace import current_trace
 from harness.common.errors import HarnessError
 from harness.common.models import Model
 from pmcp_desktop.desktop import Desktop
 from pmcp_desktop.input.pointer import Button
-from pmcp_desktop.reach import doubt_at_pointer, reach
+from pmcp_desktop.reach import doubt_at, reach, window_at_pointer
 from pmcp_desktop.tools.arguments import (
     Aim,
     AimedAction,
@@ -84,7 +85,10 @@ async def computer_click(scene: OnDesktop, args: Click) -> Outcome:
     await desktop.keyboard.rest()
     window = await desktop.windows.focused()
     target = await (_go(scene, args) if args.ref is None else reach(desktop, args.ref))
-    doubt = await doubt_at_pointer(desktop)
+    under = await window_at_pointer(desktop)
+    doubt = await doubt_at(desktop, under)
+    if hit := under or window:  # a menu is no window, and belongs to the one with the focus
+        await current_trace().aim_in(hit.title)
     async with desktop.keyboard.holding(args.modifiers):
         await desktop.pointer.click(args.button, args.count)
     await wait_for_dialog(desktop.windows, window, CLICK_SECONDS * min(args.count, 2))

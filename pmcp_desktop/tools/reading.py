@@ -71,6 +71,10 @@ class Clipboard(Arguments):
             raise ValueError("page is for reading: give it without text")
         return self
 
+    @property
+    def is_harmless(self) -> bool:
+        return self.text is None
+
 
 @tool(INPUT, read_only=False, title="Read or set clipboard", idempotent=True, open_world=False)
 async def computer_clipboard(scene: OnDesktop, args: Clipboard) -> Outcome:

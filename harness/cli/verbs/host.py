@@ -78,7 +78,7 @@ def allow(
 ) -> None:
     """Let the browser reach a host: add it to the nearest pmcp.toml, show what changes, ask, and approve."""
     from harness.cli import consent
-    from harness.policy.approval import approval_status, current_project, store_approval
+    from harness.policy.approval import approval_status, current_project
     from harness.policy.project_edit import ProjectDraft
 
     draft = ProjectDraft(current_project())
@@ -92,14 +92,14 @@ def allow(
     consent.show(found)
     consent.obtain(found, grants, yes, ["host", "allow", *allowed])
     draft.save()
-    store_approval(found.proposal, found.directory)
+    consent.put_in_force(found)
     print("\nApproved. This project's agents have it from their next call.")
 
 
 def approve(digest: DigestFlag = None, system: SystemFlag = False) -> None:
     """Show what the host table of ./pmcp.toml would make reachable, ask, and put it in force."""
     from harness.cli import consent
-    from harness.policy.approval import SYSTEM_APPROVALS, approval_status, store_approval
+    from harness.policy.approval import SYSTEM_APPROVALS, approval_status
 
     consent.require_person(["host", "approve"])
     if not os.path.lexists("pmcp.toml"):
@@ -119,12 +119,13 @@ def approve(digest: DigestFlag = None, system: SystemFlag = False) -> None:
     if digest is None:
         consent.ask("in CI, pass --digest with the digest that a person has reviewed")
     # What was shown is stored, whatever has happened to the file meanwhile.
-    store_approval(found.proposal, found.directory)
+    consent.put_in_force(found)
     print(f"\nApproved. It is in force for servers with: --approved {shlex.quote(str(found.directory))}")
 
 
 def revoke(keep_lists: KeepListsFlag = False) -> None:
     """Withdraw this project's approval. Running servers follow from their next call."""
+    from harness.activity.log import log_command
     from harness.cli.consent import require_root, section
     from harness.policy.approval import (
         approval_directory,
@@ -150,12 +151,14 @@ def revoke(keep_lists: KeepListsFlag = False) -> None:
         if keep_lists and approval.host.browser.has_domain_lists:
             kept = only_domain_lists(project, approval.host)
             store_approval(kept, directory)
+            log_command("revoke", f"revoked the grants of {project}, and kept its domain lists")
             had_grants = approval.host != kept.host or approval.problem
             done = "Revoked the grants" if had_grants else "There were no grants to revoke"
             print(f"{done} in {directory}. Its domain lists stay in force.")
             section("From their next call, for its servers", [*describe(kept.host), "No app starts."])
         else:
             remove_approval(directory)
+            log_command("revoke", f"revoked the approval of {project}")
             _tell_removal(directory, approval, keep_lists)
         sys.stdout.flush()
 

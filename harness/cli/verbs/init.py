@@ -58,7 +58,7 @@ def init(names: ClientFlag = None, entries: AllowFlag = None, yes: YesFlag = Fal
 
 def _write_and_approve(folder: Path, names: Sequence[str], entries: Sequence[str], yes: bool) -> None:
     from harness.cli import consent
-    from harness.policy.approval import approval_status, store_approval
+    from harness.policy.approval import approval_status
     from harness.policy.grants import visible
     from harness.policy.project import HostPolicy
     from harness.policy.project_edit import ProjectDraft
@@ -84,7 +84,7 @@ def _write_and_approve(folder: Path, names: Sequence[str], entries: Sequence[str
     draft.save()
     print(f"{outcome}: pmcp.toml")
     if not found.is_in_force:
-        store_approval(found.proposal, found.directory)
+        consent.put_in_force(found)
     print("Approved already." if found.is_in_force else "Approved.", end="")
 
 

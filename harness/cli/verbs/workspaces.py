@@ -35,6 +35,7 @@ def show(context: typer.Context, as_json: JsonFlag = False) -> None:
 
 def rename(old: Annotated[str, typer.Argument(help="A name or an id.")], new: str) -> None:
     """Give a workspace another name."""
+    from harness.activity.log import log_command
     from harness.daemon import control
     from harness.daemon.workspaces import store
 
@@ -43,6 +44,7 @@ def rename(old: Annotated[str, typer.Argument(help="A name or an id.")], new: st
         control.ask(daemon, "PATCH", f"/api/workspaces/{record.id}", {"name": new})
     else:
         store.rename(record, new)
+        log_command(*record.renaming(new))
     print(f"{record.name} is now called {new}.")
 
 
@@ -53,6 +55,7 @@ def delete(
     """Delete a workspace, with its tabs, logins and downloads."""
     import anyio
 
+    from harness.activity.log import log_command
     from harness.daemon import control
     from harness.daemon.backends.local import LocalBackend
     from harness.daemon.workspaces import store
@@ -70,4 +73,5 @@ def delete(
     else:
         anyio.run(backend.delete)
         store.forget(record)
+        log_command(*record.deletion())
     print(f"{record.name} was deleted.")

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 from harness.protocol.tabs_file import SavedTab
 
@@ -61,9 +61,6 @@ class Backend(Protocol):
         """At the end of the block the server is given time to save its state, and is then killed."""
 
     def stored(self) -> Stored: ...
-
-    def refused_connections(self) -> list[dict[str, Any]]:
-        """The latest, oldest first."""
 
     def runs_something(self) -> bool:
         """Whether any server, ours or not, has a browser or a desktop running on this workspace's state."""

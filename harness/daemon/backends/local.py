@@ -8,7 +8,6 @@ import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
 
 import anyio
 
@@ -17,7 +16,6 @@ from harness.common.tasks import task_group
 from harness.common.text import one_line
 from harness.daemon.announcement import TOKEN_VARIABLE
 from harness.daemon.backends.interface import Kind, ServerProcess, Stored
-from harness.daemon.backends.refusals import refusals
 from harness.paths import installed_program
 from harness.process.scratch import in_use
 from harness.process.spawn import Child, spawn
@@ -69,9 +67,6 @@ class LocalBackend:
         except BadFile as error:
             return Stored({}, [*problems, f"{error} The next browser call will set this damaged file aside."])
         return Stored(profiles, problems)
-
-    def refused_connections(self) -> list[dict[str, Any]]:
-        return refusals(self._folder)
 
     def runs_something(self) -> bool:
         return any(map(in_use, self._folder.glob("run/*")))

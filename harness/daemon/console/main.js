@@ -34,7 +34,7 @@ function render() {
   if (page === "health") showHealth(state);
   showView(state, page === "workspace" ? workspace : null);
   showApprovals(state.approvals);
-  showTimeline(state.timeline, workspace);
+  showTimeline(state, workspace);
   showProblems([...state.problems, ...(workspace?.problems ?? [])]);
   setText(byId("endpoint"), state.url);
   setText(byId("about"), [`v${state.version}`, count(state.clients.length, "client"), MODES[state.mode]].filter(Boolean).join(" · "));
@@ -94,7 +94,6 @@ byId("delete").onclick = () => {
   });
 };
 byId("theme").onclick = () => applyTheme(THEMES[(THEMES.indexOf(localStorage.theme) + 1) % THEMES.length]);
-byId("filter").onchange = render;
 addEventListener("hashchange", navigated);
 
 on("state", (message) => {

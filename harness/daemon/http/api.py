@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import anyio
 from mcp.server.transport_security import RequestBodyLimitMiddleware
@@ -19,16 +20,20 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp
 from starlette.websockets import WebSocket
 
+from harness.activity.entries import CONSOLE, Place
 from harness.common.errors import BadInput, HarnessError
 from harness.common.models import Model
 from harness.common.stdio import MAX_MESSAGE_BYTES
+from harness.common.text import one_line
+from harness.daemon.announcement import PERSON_HEADER
 from harness.daemon.backends.local import server_environment
 from harness.daemon.failures import explain
 from harness.daemon.http.access import refusal
-from harness.daemon.http.live import Console, timeline
+from harness.daemon.http.live import Console
 from harness.daemon.http.settings_form import read_form, save_form
 from harness.daemon.options import Options
 from harness.daemon.state import Daemon
+from harness.daemon.timeline import LogSearch, latest, search
 from harness.paths import installed_program
 from harness.policy.approval import APPROVAL_FILE
 from harness.process.spawn import spawn
@@ -65,6 +70,9 @@ class Api:
         self._daemon = daemon
         self._examining = anyio.Lock()
 
+    def _note(self, request: Request, action: str, what: str, place: Place) -> None:
+        self._daemon.activity.note(_person(request), action, what, place)
+
     async def live(self, socket: WebSocket) -> None:
         await Console(self._daemon, socket).run()
 
@@ -76,33 +84,52 @@ class Api:
         return {}
 
     async def timeline(self, _request: Request) -> object:
-        return timeline(self._daemon)
+        return (await latest(self._daemon.workspaces))["timeline"]
+
+    async def log(self, request: Request) -> object:
+        try:
+            asked = LogSearch.parse(
+                {key: value for key, value in request.query_params.items() if key != "token"}
+            )
+        except ValueError as error:
+            raise BadInput(f"The request's query is wrong: {error}") from None
+        return await search(asked, self._daemon.workspaces)
 
     async def approvals(self, _request: Request) -> object:
         return self._daemon.describe_confirmations()
 
     async def answer(self, request: Request) -> object:
         allow = (await _body(request, Answer)).allow
-        call = self._daemon.confirmations.answer(request.path_params["id"], allow).entry
+        call = self._daemon.confirmations.answer(request.path_params["id"], allow).logged
+        action, what = ("allow", "allowed") if allow else ("deny", "denied")
+        self._note(request, action, f"{what} {call.entry.tool} of {call.entry.client}", call.entry.place)
         return self._daemon.describe_call(call)
 
     async def workspaces(self, _request: Request) -> object:
         return self._daemon.workspaces.describe()
 
     async def rename(self, request: Request) -> object:
-        self._daemon.workspaces.rename(request.path_params["name"], (await _body(request, Rename)).name)
+        name = (await _body(request, Rename)).name
+        before = self._daemon.workspaces.find(request.path_params["name"]).record
+        self._daemon.workspaces.rename(before.id, name)
+        self._note(request, *before.renaming(name))
         return {}
 
     async def delete(self, request: Request) -> object:
-        await self._daemon.workspaces.delete(request.path_params["name"], (await _body(request, Force)).force)
+        force = (await _body(request, Force)).force
+        record = self._daemon.workspaces.find(request.path_params["name"]).record
+        await self._daemon.workspaces.delete(record.id, force)
+        self._note(request, *record.deletion())
         return {}
 
     async def settings(self, _request: Request) -> object:
         return read_form(self._daemon.control)
 
     async def edit_settings(self, request: Request) -> object:
-        save_form(self._daemon.control, (await _body(request, Edit)).values)
-        self._daemon.activity.touch()
+        values = (await _body(request, Edit)).values
+        self._daemon.activity.note_settings()
+        save_form(self._daemon.control, values)
+        self._daemon.activity.note_settings(_person(request))
         return read_form(self._daemon.control)
 
     async def doctor(self, _request: Request) -> object:
@@ -126,6 +153,11 @@ class Api:
                 except ValueError:
                     raise HarnessError(f"{doctor.ending()}.{doctor.quote_output()}") from None
         raise HarnessError(f"harness doctor took more than {DOCTOR_SECONDS} s. Run it in a terminal.")
+
+
+def _person(request: Request) -> str:
+    """Our commands say which user runs them. Whoever has the console's token could say anything."""
+    return one_line(unquote(request.headers.get(PERSON_HEADER, "")), 60) or CONSOLE
 
 
 def _project_of(approved: Path | None) -> str:
@@ -180,6 +212,7 @@ def console_app(daemon: Daemon, assets_path: str) -> ASGIApp:
         _json_route("GET", "/api/status", api.status),
         _json_route("POST", "/api/stop", api.stop),
         _json_route("GET", "/api/timeline", api.timeline),
+        _json_route("GET", "/api/log", api.log),
         _json_route("GET", "/api/approvals", api.approvals),
         _json_route("POST", "/api/approvals/{id}", api.answer),
         _json_route("GET", "/api/workspaces", api.workspaces),

@@ -5,7 +5,7 @@ import json
 import time
 from collections import deque
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Literal
 
 import anyio
 from anyio.abc import TaskGroup
@@ -14,17 +14,17 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from harness.common.errors import HarnessError
 from harness.common.models import Model
 from harness.common.tasks import Signal, task_group
-from harness.daemon.activity import TIMELINE_LENGTH
 from harness.daemon.backends.interface import BROWSER, DESKTOP
 from harness.daemon.failures import explain
 from harness.daemon.state import Daemon
+from harness.daemon.timeline import latest
 from harness.daemon.workspaces.server import WorkspaceServer
 from harness.daemon.workspaces.workspace import Workspace
 from harness.protocol.messages import Gesture, NextFrame, PersonsInput
 
 STATE_SECONDS = 0.1
 FRAME_SECONDS = 0.07
-# The audit logs and control.toml change without a word to us.
+# The activity log and control.toml can change without a word to us.
 LOOK_AGAIN_SECONDS = 2
 MAX_QUEUED = 2000
 
@@ -44,15 +44,6 @@ class Order(Model):
     type: Literal["watch", "shown", "take", "release", "wake", "input"]
     view: View | None = None
     gesture: Gesture | None = None
-
-
-def timeline(daemon: Daemon) -> list[dict[str, Any]]:
-    """Newest first."""
-    entries = [{"kind": "call", **daemon.describe_call(call)} for call in daemon.activity.timeline]
-    for workspace in daemon.workspaces:
-        where = {"kind": "connection", "workspace": workspace.record.name}
-        entries += (where | entry for entry in workspace.backend.refused_connections())
-    return sorted(entries, key=lambda entry: -entry["time"])[:TIMELINE_LENGTH]
 
 
 class Console:
@@ -84,7 +75,7 @@ class Console:
     async def _send_states(self) -> None:
         sent = None
         while True:
-            state = self._daemon.status() | {"timeline": timeline(self._daemon)}
+            state = await latest(self._daemon.workspaces) | self._daemon.status()
             state["yours"] = [each.record.id for each in self._daemon.workspaces if each.person is self]
             if state != sent:
                 sent = state

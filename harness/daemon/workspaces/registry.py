@@ -9,6 +9,7 @@ from typing import Any
 import anyio
 from anyio.abc import TaskGroup
 
+from harness.activity.entries import Place
 from harness.common.errors import BadInput, HarnessError
 from harness.common.tasks import task_group
 from harness.daemon.activity import Activity
@@ -40,9 +41,7 @@ class Workspaces:
         backend_for: Callable[[store.Record], Backend],
     ) -> None:
         self._activity = activity
-        self._services = Services(
-            tasks, activity.changes, control, Slots(self.__iter__), confirmations, backend_for
-        )
+        self._services = Services(tasks, activity, control, Slots(self.__iter__), confirmations, backend_for)
         self._open: dict[str, Workspace] = {}
         self._stopping = False
 
@@ -80,6 +79,10 @@ class Workspaces:
     def name_of(self, id: str) -> str:
         return self._open[id].record.name if id in self._open else id
 
+    def name_now(self, place: Place) -> str | None:
+        """It may have been renamed since."""
+        return self.name_of(place.workspace_id) if place.workspace_id in self._open else place.workspace
+
     def describe(self) -> list[dict[str, Any]]:
         # From disk, as `harness stdio` makes workspaces too when it runs its own servers.
         return mark_last_used([self._opened(record).describe() for record in store.records()])
@@ -102,7 +105,9 @@ class Workspaces:
             raise HarnessError(f"The workspace {record.name} is being closed already.")
         uses = {
             "a client is connected": self._activity.connections[record.id],
-            "a call is running": any(call.workspace == record.id for call in self._activity.running),
+            "a call is running": any(
+                call.entry.place.workspace_id == record.id for call in self._activity.running
+            ),
             "a person has taken over": workspace.person,
             "`harness stdio` runs its own servers in it": workspace.backend.runs_something()
             and not workspace.has_servers,
@@ -168,3 +173,4 @@ async def open_workspaces(
         finally:
             with anyio.CancelScope(shield=True):
                 await workspaces.close()
+            activity.log.close()

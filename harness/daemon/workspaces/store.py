@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from harness.activity.entries import Place
 from harness.common.errors import BadInput, HarnessError, did_you_mean
 from harness.common.text import quoted
 from harness.paths import private_folder, state_folder, write_atomically
@@ -53,6 +54,17 @@ class Record:
             return None
         except (OSError, ValueError, KeyError, TypeError):
             return Owner(None)
+
+    @property
+    def place(self) -> Place:
+        return Place(self.name, self.id)
+
+    def renaming(self, name: str) -> tuple[str, str, Place]:
+        """As the activity log takes it."""
+        return "rename", f"renamed the workspace {self.name} to {name}", self.place
+
+    def deletion(self) -> tuple[str, str, Place]:
+        return "delete", f"deleted the workspace {self.name}", self.place
 
     def mark_used(self) -> None:
         # The kernel's own time stamps are too coarse to put two calls in order.

@@ -10,18 +10,18 @@ from typing import Any
 import anyio
 from anyio.abc import TaskGroup
 
-from harness.calls.intent import Call
+from harness.activity.entries import CONSOLE, NO_WORKSPACE, Place
+from harness.activity.log import LoggedCall
 from harness.calls.notices import Notices
 from harness.calls.outcome import Outcome, Status
 from harness.common.errors import HarnessError
-from harness.common.tasks import Signal
-from harness.daemon.activity import TimelineEntry
+from harness.daemon.activity import Activity
 from harness.daemon.backends.interface import BROWSER, DESKTOP, KINDS, Backend, Kind, Stored
 from harness.daemon.confirmations import Confirmations
 from harness.daemon.workspaces.listing import describe_workspace, sleeping_tabs
 from harness.daemon.workspaces.server import Listener, WorkspaceServer
 from harness.daemon.workspaces.slots import Slots
-from harness.daemon.workspaces.store import Record
+from harness.daemon.workspaces.store import DEFAULT, Record
 from harness.policy.control_file import ControlFile
 from harness.protocol import messages
 
@@ -41,7 +41,7 @@ class Services:
     """What all workspaces share. `harness stdio`, when it runs servers of its own, has no `confirmations`."""
 
     tasks: TaskGroup
-    changes: Signal
+    activity: Activity
     control: ControlFile
     slots: Slots
     confirmations: Confirmations | None
@@ -51,7 +51,7 @@ class Services:
 @dataclass
 class _RunningCall:
     kind: Kind
-    entry: TimelineEntry
+    logged: LoggedCall
     scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
     interruption: Outcome | None = None
 
@@ -85,20 +85,27 @@ class Workspace:
         return self.record.name
 
     @property
+    def place(self) -> Place:
+        """Outside the daemon, the workspace that nobody named is none that a person knows of."""
+        is_unnamed = self._services.confirmations is None and self.name == DEFAULT
+        return NO_WORKSPACE if is_unnamed else self.record.place
+
+    @property
     def has_servers(self) -> bool:
         return any(server.running for server in self._servers.values())
 
     def server(self, kind: Kind) -> WorkspaceServer:
         return self._servers[kind]
 
-    async def call(self, kind: Kind, call: Call, entry: TimelineEntry) -> Outcome:
+    async def call(self, kind: Kind, logged: LoggedCall) -> Outcome:
+        call = logged.call
         if self.person:
             return Outcome(f"This call was not run. {TAKEN_OVER}", status=Status.REFUSED)
         self.record.mark_used()
-        running = self._calls[call.id] = _RunningCall(kind, entry)
+        running = self._calls[call.id] = _RunningCall(kind, logged)
         try:
             with running.scope:
-                entry.sent = True
+                logged.sent = True
                 return await self.server(kind).ask(messages.RunCall(call))
             assert running.interruption
             return running.interruption
@@ -108,7 +115,7 @@ class Workspace:
 
     def interrupt(self, why: str) -> None:
         for running in self._calls.values():
-            if running.entry.sent:
+            if running.logged.sent:
                 text, status = "was stopped, and may have taken effect in part", Status.FAILED
             else:
                 text, status = "was not run", Status.REFUSED
@@ -128,10 +135,12 @@ class Workspace:
     def take_over(self, person: object) -> None:
         if self.person not in (None, person):
             raise HarnessError("Another console has taken over this workspace. It must hand it back first.")
+        if self.person is None:
+            self._services.activity.note(CONSOLE, "take-over", "took over", self.place)
         self.person = person
         # A call that went on could watch what the person types.
         self.interrupt(TAKEN_OVER)
-        self._services.changes.notify()
+        self._services.activity.changes.notify()
 
     async def hand_back(self) -> None:
         try:
@@ -140,9 +149,10 @@ class Workspace:
                     await server.tell_if_running(messages.MarkUnseen(_SINCE_TAKEN_OVER, by_person=True))
         finally:
             self.person = None
+            self._services.activity.note(CONSOLE, "hand-back", "handed back", self.place)
             self._last_used = dict.fromkeys(KINDS, anyio.current_time())
             self.notices.tell("A person took over this workspace, and has handed it back. Look again.")
-            self._services.changes.notify()
+            self._services.activity.changes.notify()
 
     def slots_held(self, kind: Kind) -> int:
         return self._state(BROWSER).browser_slots if kind is BROWSER else int(self.has_desktop_slot)
@@ -204,9 +214,14 @@ class Workspace:
                 if not (services.confirmations and (running := self._calls.get(intent.call.id))):
                     raise HarnessError("The call has been stopped.")
                 seconds = services.control.current().daemon.approval_seconds
-                return await services.confirmations.ask(running.entry, intent, seconds)
+                return await services.confirmations.ask(running.logged, intent, seconds)
             case messages.Record(record=record) if running := self._calls.get(record.call_id):
-                running.entry.complete(record)
+                running.logged.complete(record)
+            case messages.RecordAim(aim=aim) if running := self._calls.get(aim.call_id):
+                running.logged.aim(aim)
+            case messages.RecordRefusals(refusals=refusals):
+                services.activity.log.refused(refusals, self.place)
+                services.activity.changes.notify()
             case messages.FreeBrowserSlot(seconds=seconds):
                 return await services.slots.free_browser_slot(self, seconds)
             case messages.TakeDesktopSlot():
@@ -224,7 +239,7 @@ class Workspace:
     def _note_change(self) -> None:
         self._stored = None
         self.has_desktop_slot &= self.server(DESKTOP).running
-        self._services.changes.notify()
+        self._services.activity.changes.notify()
 
     def _note_death(self, kind: Kind, ending: str) -> None:
         loss = ". A new one takes the next browser call."

@@ -71,6 +71,7 @@ class Desk(Supervisor):
     """A server and its daemon. `meanwhile` happens while the person thinks."""
 
     def __init__(self, *, can_ask=False, **permissions):
+        super().__init__()
         self.can_ask, self.decision, self.meanwhile = can_ask, Decision.ALLOWED, lambda: None
         self.notebook, self.control, self.asked, self.records = Notebook(), ControlFile(None), [], []
         self.permit(**permissions)

@@ -115,7 +115,7 @@ async def test_it_shows_the_tab_live_and_its_title_as_text(scene):
     await scene.sees(f"{CORNER_COLOUR} === '004'")
 
     await scene.agent.refused("browser_navigate", url=f"http://127.0.0.1:{scene.site.port}/")
-    await scene.reads("Guard refused a connection")
+    await scene.reads("the guard refused a connection")
     await scene.sees(
         "performance.getEntriesByType('resource').every((each) => each.name.startsWith(location.origin))"
     )
@@ -190,11 +190,14 @@ async def test_two_consoles_race_for_one_approval(scene):
     # Both press their button at a signal, each noting the status that its answer gets.
     racer = """{
       const button = document.querySelector(".approval .%s"), plain = fetch;
-      window.fetch = (...request) => plain(...request).then((reply) => (window.got = reply.status, reply));
+      window.fetch = (...request) => plain(...request).then((reply) => {
+        if (request[1].method === "POST") window.got = reply.status;
+        return reply;
+      });
       (window.start = new BroadcastChannel("race")).onmessage = () => button.click();
     }"""
     for tab, button in zip(tabs, ("allow", "deny"), strict=True):
-        await scene.reads("/raced?<b>", tab=tab)
+        await scene.sees("document.querySelector('.approval')?.innerText.includes('/raced?<b>')", tab=tab)
         await scene.person.do("browser_eval", expression=racer % button, tab=tab)
     assert "/raced" not in scene.site.paths()
     await scene.person.do("browser_eval", expression="new BroadcastChannel('race').postMessage(0)")
@@ -234,3 +237,27 @@ async def test_settings_are_saved_by_keyboard_and_health_shows_doctors_rows(scen
 
     await scene.clicks("link", "Health")
     await scene.sees("/ok\\s+pmcp.toml\\s+\\S+project/.test(document.getElementById('checks').innerText)")
+
+
+async def test_the_timeline_finds_a_refusal_behind_many_calls_and_opens_its_row(scene):
+    await scene.agent.refused("browser_navigate", url="http://127.0.0.2:9/")
+    await scene.agent.do("browser_navigate", url=scene.site.url())
+    await scene.agent.refused("browser_wait", text=f"no {HOSTILE}", timeout=0)
+    for _ in range(210):
+        await scene.agent.do("browser_wait", ms=0)
+    refusal = "the guard refused a connection to 127.0.0.2:9"
+    await scene.sees("document.querySelectorAll('#timeline .story')[99]?.innerText.includes('0 ms')")
+    assert any(each.get("host") == "127.0.0.2" for each in scene.daemon.get("timeline"))
+    for shown in (100, 200):
+        await scene.sees(f"document.querySelectorAll('#timeline li').length >= {shown}")
+        await scene.person.do("browser_click", selector='button "Show older entries"')
+    await scene.reads(refusal)
+    await scene.reads(HOSTILE)
+
+    await scene.person.do("browser_type", selector="#filter", text="Refused")
+    await scene.person.do("browser_type", selector="#find", text="127.0.0.2")
+    await scene.sees("document.querySelectorAll('#timeline li').length === 1")
+    await scene.person.do("browser_click", selector="#timeline summary")
+    await scene.sees("document.querySelector('#timeline dl').innerText.includes('loopback')")
+    await scene.person.do("browser_type", selector="#day", text="2020-02-02")
+    await scene.reads("Nothing matches.")

@@ -1,0 +1,1 @@
+"""The activity log: what agents did, what the guard refused, and what people decided."""
