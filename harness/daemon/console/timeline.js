@@ -57,8 +57,10 @@ async function fetchPage(before) {
   const last = page.entries.at(-1)?.id;
   // The older pages stay, unless so much has come that there would be a gap above them.
   const older = !before && page.more && asked === query && entries[0]?.id >= last ? entries.filter(({ id }) => id < last) : [];
-  entries = before ? [...entries, ...page.entries] : [...page.entries, ...older];
-  hasOlder = older.length ? hasOlder : page.more;
+  const all = before ? [...entries, ...page.entries] : [...page.entries, ...older];
+  // No more than the person has asked for, however long the console stays open.
+  entries = before ? all : all.slice(0, Math.max(PAGE, entries.length));
+  hasOlder = entries.length < all.length || (older.length ? hasOlder : page.more);
   query = asked;
   show();
 }
