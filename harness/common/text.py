@@ -6,6 +6,8 @@ and the footer of a page (`page 1 of 3: …`). Foreign text that looks like one 
 
 import re
 
+from harness.common.concealment import KNOWN_SECRETS
+
 # Controls, direction overrides and invisible padding; the joiners stay, as emoji and Persian need them.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff"
@@ -32,7 +34,8 @@ MAX_VALUE_CHARS = 1000
 
 
 def printable(text: str) -> str:
-    """`text` as valid Unicode, with no control characters but tabs and newlines."""
+    """`text` as valid Unicode, with no control characters but tabs and newlines, and no secret."""
+    text = KNOWN_SECRETS.hide(text)
     text = _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", _SURROGATE.sub("\ufffd", text)))
     return text if text.isascii() else _TAGS.sub(_only_in_a_flag, text)
 

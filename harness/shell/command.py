@@ -144,7 +144,8 @@ class _Reader:
             )
 
     def _missing(self) -> list[str]:
-        return [key for key in self._verb.required if key not in self._given]
+        given = {*self._given, *["text"] * ("secret" in self._given)}
+        return [key for key in self._verb.required if key not in given]
 
     def _open_target(self) -> dict[str, Schema]:
         return {} if self._given.keys() & self._verb.target else self._verb.target

@@ -43,7 +43,8 @@ class Verb:
 
     @property
     def required(self) -> list[str]:
-        return list(self.tool.input_schema.get("required", ()))
+        """Also the text to type, which the schema cannot require, as a secret may take its place."""
+        return [*self.tool.input_schema.get("required", ()), *["text"] * (self.tool.name == "browser_type")]
 
     @property
     def target(self) -> dict[str, Schema]:

@@ -21,6 +21,7 @@ from pmcp_browser.chromium.slots import Slots
 from pmcp_browser.egress.guard import Guard, Rules, run_guard
 from pmcp_browser.tab.emulation import Emulator
 from pmcp_browser.tab.event_queue import EventQueue
+from pmcp_browser.tab.secrets import Secrets
 from pmcp_browser.tab.tab import SharedState
 from pmcp_browser.traffic.masking import Passwords
 from pmcp_browser.traffic.mocks import Mocks
@@ -65,6 +66,7 @@ class Opening:
     ref_numbers: Iterator[int]
     tell: Callable[[str], None]
     passwords: Passwords
+    secrets: Secrets
     mocks: Mocks
     emulator: Emulator
 
@@ -91,6 +93,7 @@ async def open_browser(opening: Opening) -> AsyncIterator[Browser]:
             opening.ref_numbers,
             attached,
             opening.passwords,
+            opening.secrets,
             opening.mocks,
             opening.emulator,
             lacks_webgl=not (attached or webgl),

@@ -142,8 +142,8 @@ class RequestFilter:
 
         if tab and not tab.dialog:
             challenge = event["authChallenge"]
-            tab.set_dialog(
-                Dialog("sign-in", f"{shown(challenge['origin'])} {challenge['realm']}".strip(), answer)
-            )
+            message = f"{shown(challenge['origin'])} {challenge['realm']}".strip()
+            origin = challenge["origin"] if challenge.get("source") != "Proxy" else ""
+            tab.set_dialog(Dialog("sign-in", message, answer, origin=origin))
         else:
             answer(Answer(accept=False))

@@ -12,6 +12,7 @@ from pmcp_browser.elements.element import Element
 from pmcp_browser.elements.target import Implied, Target, as_confirmed, focused, locate, reach, when_ready
 from pmcp_browser.forms.choosing import choose, set_directly, slide
 from pmcp_browser.forms.dropdowns import pick
+from pmcp_browser.forms.secret_entry import Secret, type_secret
 from pmcp_browser.forms.text_entry import Caret, type_text
 from pmcp_browser.tab.errors import Obstacle, ReadOnly
 from pmcp_browser.tab.tab import Tab
@@ -59,8 +60,10 @@ async def _editor_in_frame(owner: Element) -> Element | None:
     return Element(owner.tab, world, await world.call("field", body["id"]))
 
 
-async def enter(field: Element, text: str, report: ActionReport, caret: Caret) -> Element:
+async def enter(field: Element, text: str | Secret, report: ActionReport, caret: Caret) -> Element:
     """Gives the field that took the text."""
+    if isinstance(text, Secret):
+        return await type_secret(field, text, report)
     if field.about["kind"] == "cell":
         field = await _editor_of(field, report)
     kind = field.about["kind"]

@@ -16,6 +16,7 @@ from pmcp_browser.forms.choosing import set_toggle
 from pmcp_browser.forms.dropdowns import pick_suggestion
 from pmcp_browser.forms.fields import enter, find_field, submit
 from pmcp_browser.forms.readback import read_again
+from pmcp_browser.forms.secret_entry import Secret
 from pmcp_browser.tab.errors import Interrupted, NotReady, Stale
 from pmcp_browser.tab.tab import Tab
 
@@ -40,11 +41,13 @@ class _Form:
         self._report = report
         self._unchecked: list[_Typed] = []
 
-    async def fill(self, target: Target, text: str) -> None:
+    async def fill(self, target: Target, text: str | Secret) -> None:
         report = self._report
         try:
             field = await self._find(target)
-            if field.about["kind"] == "toggle":
+            if isinstance(text, Secret):
+                self.filled.append(await enter(field, text, report, "all"))
+            elif field.about["kind"] == "toggle":
                 await set_toggle(field, text, report)
                 self.filled.append(field)
             elif field.about["kind"] == "cell":
@@ -126,7 +129,9 @@ async def _about_list(field: Element, offered: list[str]) -> str:
     return f" Its list has no such option{f', and it now shows {quoted(shown)}' if shown else ''}.{others}"
 
 
-async def fill(tab: Tab, entries: Sequence[tuple[Target, str]], report: ActionReport, *, send: bool) -> None:
+async def fill(
+    tab: Tab, entries: Sequence[tuple[Target, str | Secret]], report: ActionReport, *, send: bool
+) -> None:
     form = _Form(tab, report)
     for number, (target, text) in enumerate(entries, 1):
         if anyio.current_time() - report.since > DEFAULT_DEADLINE_SECONDS - RESERVE_SECONDS:

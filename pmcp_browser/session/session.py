@@ -12,6 +12,7 @@ from harness.calls.deadline import deadline_paused
 from harness.calls.intent import Client
 from harness.calls.notices import Notices
 from harness.calls.supervisor import Supervisor
+from harness.common.concealment import KNOWN_SECRETS
 from harness.common.errors import BadInput, HarnessError, did_you_mean
 from harness.common.tasks import Signal, task_group
 from harness.common.text import one_line, quoted
@@ -27,6 +28,7 @@ from pmcp_browser.session.restore import restore_tabs
 from pmcp_browser.session.saved_tabs import SavedTabs
 from pmcp_browser.tab.emulation import OFF, Emulator
 from pmcp_browser.tab.refs import RefCounter
+from pmcp_browser.tab.secrets import Secrets
 from pmcp_browser.tab.tab import Tab
 from pmcp_browser.traffic.masking import Passwords
 from pmcp_browser.traffic.mocks import Mocks
@@ -65,6 +67,7 @@ class BrowserSession:
         self.options = options
         self.signal = Signal()
         self.passwords = Passwords()
+        self.secrets = Secrets(settings)
         self.slots = Slots(settings.config.browser.max_running, supervisor.free_browser_slot, self.signal)
         self._supervisor = supervisor
         self._notices = Notices()
@@ -91,7 +94,7 @@ class BrowserSession:
         return *self._notices.take(client), *events, *filter(None, map(_mocking, self._profiles.values()))
 
     def conceal(self, text: str) -> str:
-        return self.passwords.hide_in_urls(text)
+        return self.passwords.hide_in_urls(KNOWN_SECRETS.hide(text))
 
     def running(self) -> dict[str, Browser]:
         return {name: each.browser.current for name, each in self._profiles.items() if each.browser.current}
@@ -322,6 +325,7 @@ class BrowserSession:
             ref_numbers=profile.refs,
             tell=self._notices.tell,
             passwords=self.passwords,
+            secrets=self.secrets,
             mocks=profile.mocks,
             emulator=profile.emulator,
         )

@@ -18,12 +18,13 @@ class Answer:
 
 @dataclass(frozen=True)
 class Dialog:
-    """`kind` is confirm, prompt, leave-page or sign-in."""
+    """`kind` is confirm, prompt, leave-page or sign-in. `origin` is the site that asks for a sign-in."""
 
     kind: str
     message: str
     answer: Callable[[Answer], Awaitable[object]]
     default: str = ""
+    origin: str = ""
     id: int = field(default_factory=count(1).__next__)
 
     @property

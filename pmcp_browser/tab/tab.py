@@ -29,6 +29,7 @@ from pmcp_browser.tab.injected.webgl import watch_for_webgl
 from pmcp_browser.tab.loading import Load, Loading
 from pmcp_browser.tab.network import Network
 from pmcp_browser.tab.refs import Refs
+from pmcp_browser.tab.secrets import Secrets
 from pmcp_browser.tab.silence import BRIEF_SECONDS, Silence
 from pmcp_browser.tab.urls import BLANK, shown
 from pmcp_browser.tab.world import MESSAGE_BINDING
@@ -54,6 +55,7 @@ class SharedState:
     ref_numbers: Iterator[int]
     attached: bool
     passwords: Passwords
+    secrets: Secrets
     mocks: Mocks
     emulator: Emulator
     lacks_webgl: bool

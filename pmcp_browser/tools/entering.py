@@ -8,16 +8,18 @@ from pydantic import BeforeValidator, Field
 from harness.calls.keys import parse_chord
 from harness.calls.outcome import Outcome
 from harness.calls.tool import tool
-from harness.common.errors import BadInput
+from harness.common.errors import BadInput, HarnessError
 from harness.common.models import Model
 from pmcp_browser.actions.pressing import press
 from pmcp_browser.actions.reporting.report import watch
 from pmcp_browser.elements.target import Implied, Target
 from pmcp_browser.forms.fields import MAX_TEXT_CHARS, enter, find_field, submit
 from pmcp_browser.forms.filling import fill
+from pmcp_browser.forms.secret_entry import Secret
 from pmcp_browser.forms.text_entry import Caret
 from pmcp_browser.forms.upload import stage_files, upload
-from pmcp_browser.tab.dialogs import Answer
+from pmcp_browser.policy.secrets import Destination
+from pmcp_browser.tab.dialogs import Answer, Dialog
 from pmcp_browser.tools.arguments import InTab, MaybeTargeted, Ref, Text
 from pmcp_browser.tools.scopes import ACTION, DIALOG, OnTab
 
@@ -36,10 +38,27 @@ def _one_as_list(given: Any) -> Any:
 FieldValue = Annotated[Text, BeforeValidator(_truth_as_text, json_schema_input_type=str | float | bool)]
 
 
+def _text_or_secret(text: str | None, secret: str | None, key: str) -> str | Secret:
+    """An empty one beside the other is a model's filler."""
+    if secret and not text:
+        return Secret(secret)
+    if secret or text is None:
+        raise BadInput(f"Give either {key} or secret.")
+    return text
+
+
 class Type(MaybeTargeted):
-    text: Text = Field(max_length=MAX_TEXT_CHARS)
+    text: Text | None = Field(default=None, max_length=MAX_TEXT_CHARS)
+    secret: str | None = None
     clear: bool = Field(default=False, description="Replace what is there")
     submit: bool = Field(default=False, description="Then press Enter")
+
+    @property
+    def typed(self) -> str | Secret:
+        return _text_or_secret(self.text, self.secret, "text")
+
+    def check(self) -> None:
+        _ = self.typed
 
     def targets(self) -> list[Target | Implied]:
         return super().targets() or [Implied.FOCUS]
@@ -58,7 +77,12 @@ class PressKey(InTab):
 class Entry(Model):
     ref: Ref | None = None
     selector: str | None = None
-    value: FieldValue = Field(max_length=MAX_TEXT_CHARS)
+    value: FieldValue | None = Field(default=None, max_length=MAX_TEXT_CHARS)
+    secret: str | None = None
+
+    @property
+    def typed(self) -> str | Secret:
+        return _text_or_secret(self.value, self.secret, "value")
 
     @property
     def target(self) -> Target:
@@ -72,6 +96,9 @@ class Entry(Model):
 class Fill(InTab):
     fields: list[Entry] = Field(min_length=1, max_length=MAX_FIELDS)
     submit: bool = Field(default=False, description="Then press Enter")
+
+    def check(self) -> None:
+        _ = [entry.typed for entry in self.fields]
 
     def targets(self) -> list[Target | Implied]:
         return [entry.target for entry in self.fields]
@@ -92,6 +119,10 @@ class AnswerDialog(InTab):
     text: Text | None = Field(default=None, max_length=MAX_TEXT_CHARS)
     username: Text = ""
     password: Text = ""
+    secret: str | None = None
+
+    def check(self) -> None:
+        _text_or_secret(self.password, self.secret, "password")
 
 
 @tool(ACTION, read_only=False, title="Type")
@@ -100,7 +131,7 @@ async def browser_type(scene: OnTab, args: Type) -> Outcome:
     A,B) and sets date (2026-03-31), time, colour and range inputs."""
     async with watch(scene.browser, scene.tab) as report:
         caret: Caret = "all" if args.clear else "kept" if args.target is None else "end"
-        field = await enter(await find_field(scene.tab, args.target), args.text, report, caret)
+        field = await enter(await find_field(scene.tab, args.target), args.typed, report, caret)
         if args.submit:
             await submit(field, report)
     return report.outcome()
@@ -111,7 +142,7 @@ async def browser_fill(scene: OnTab, args: Fill) -> Outcome:
     """Set up to 50 fields, each with its outcome. Checkboxes and radios take true or false, multi-selects
     A,B."""
     async with watch(scene.browser, scene.tab) as report:
-        entries = [(entry.target, entry.value) for entry in args.fields]
+        entries = [(entry.target, entry.typed) for entry in args.fields]
         await fill(scene.tab, entries, report, send=args.submit)
     return report.outcome()
 
@@ -134,15 +165,26 @@ async def browser_upload(scene: OnTab, args: Upload) -> Outcome:
     return report.outcome()
 
 
+async def _secret_for(dialog: Dialog, name: str, scene: OnTab) -> str:
+    if dialog.kind != "sign-in":
+        raise BadInput(f"A secret can answer an HTTP sign-in, but no {dialog.kind} dialog. It is still open.")
+    asker = Destination(dialog.origin, is_password=True)
+    value = await scene.session.secrets.value_for(name, asker, "the sign-in dialog")
+    if scene.open_dialog() is not dialog:
+        raise HarnessError("Another dialog has taken its place. Look with browser_snapshot.")
+    return value
+
+
 @tool(DIALOG, read_only=False, title="Answer dialog")
 async def browser_dialog(scene: OnTab, args: AnswerDialog) -> Outcome:
     """Answer the open confirm, prompt (text), leave-page or HTTP sign-in dialog."""
     tab, dialog = scene.tab, scene.open_dialog()
+    password = await _secret_for(dialog, args.secret, scene) if args.secret and args.accept else args.password
     tab.set_dialog(None)
     async with watch(scene.browser, tab, compare=False) as report:
         report.resume()
         report.did(f"{'Accepted' if args.accept else 'Dismissed'} the {dialog.kind} dialog.")
-        await dialog.answer(Answer(args.accept, args.text, args.username, args.password))
+        await dialog.answer(Answer(args.accept, args.text, args.username, password))
         if dialog.kind == "leave-page" and args.accept:
             await tab.signal.until(lambda: tab.loading.pending, timeout=0.5)
     return report.outcome()

@@ -7,7 +7,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus, unquote
 
-MASK = "•••"
+from harness.common.concealment import KNOWN_SECRETS, MASK
+
 KEPT_PASSWORDS = 100
 MAX_PASSWORD_CHARS = 1000
 # A shorter value is masked only where it stands alone, or it would eat parts of words and of paths.
@@ -67,6 +68,7 @@ class Mask:
         self._known = re.compile("|".join(patterns)) if patterns else None
 
     def text(self, text: str) -> str:
+        text = KNOWN_SECRETS.hide(text)
         return self._known.sub(MASK, text) if self._known else text
 
     def sent(self, text: str) -> str:

@@ -16,9 +16,10 @@ from harness.common.errors import BadFile
 from harness.common.tasks import task_group
 from harness.common.text import one_line
 from harness.daemon.announcement import TOKEN_VARIABLE
-from harness.daemon.backends.interface import Kind, ServerProcess, Stored
+from harness.daemon.backends.interface import BROWSER, Kind, ServerProcess, Stored
 from harness.daemon.backends.refusals import refusals
 from harness.paths import installed_program
+from harness.policy.control_file import ControlFile
 from harness.process.scratch import in_use
 from harness.process.spawn import Child, spawn
 from harness.protocol.tabs_file import read_tabs, tabs_set_aside
@@ -31,9 +32,10 @@ _PASSED_ON = ("HOME", "PATH", "TMPDIR", "TZ", "LANG", "DBUS_SESSION_BUS_ADDRESS"
 
 
 class LocalBackend:
-    """`flags` go to each server."""
+    """`flags` go to each server. `control` says which variables the browser's secrets need."""
 
-    def __init__(self, folder: Path, flags: Sequence[str] = ()) -> None:
+    def __init__(self, folder: Path, flags: Sequence[str] = (), control: ControlFile | None = None) -> None:
+        self._control = control
         self._folder = folder
         self._flags = flags
 
@@ -47,7 +49,7 @@ class LocalBackend:
             spawn(
                 kind.program,
                 argv,
-                env=server_environment(),
+                env=server_environment(self._control if kind is BROWSER else None),
                 fds={0: wire.fileno(), 1: wire.fileno(), 2: stderr.fileno()},
                 grace=GRACE_SECONDS,
             ) as child,
@@ -112,11 +114,14 @@ class _LocalServer:
             log.warning("[%d] %s", self._child.pid, self._last_message)
 
 
-def server_environment() -> dict[str, str]:
+def server_environment(control: ControlFile | None = None) -> dict[str, str]:
+    """A secret's command gets all of ours: only its password manager knows which variables it needs."""
+    secrets = control.last_good().secrets.values() if control else ()
+    wanted = os.environ if any(each.command for each in secrets) else {*_PASSED_ON, *(s.env for s in secrets)}
     return {
         name: value
         for name, value in os.environ.items()
-        if (name in _PASSED_ON or name.startswith(("XDG_", "PMCP_"))) and name != TOKEN_VARIABLE
+        if (name in wanted or name.startswith(("XDG_", "PMCP_"))) and name != TOKEN_VARIABLE
     }
 
 

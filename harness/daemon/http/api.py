@@ -114,11 +114,12 @@ class Api:
             str(installed_program("harness")),
             "doctor",
         ]
+        env = server_environment(self._daemon.control)
         argv += ["--json", *Options(config=options.config).flags()]
         with tempfile.TemporaryFile() as output, anyio.move_on_after(DOCTOR_SECONDS):
             async with (
                 self._examining,
-                spawn("harness doctor", argv, env=server_environment(), fds={1: output.fileno()}) as doctor,
+                spawn("harness doctor", argv, env=env, fds={1: output.fileno()}) as doctor,
             ):
                 await doctor.wait()
                 try:

@@ -159,7 +159,7 @@ async def open_workspaces(
     def backend_for(record: store.Record) -> Backend:
         project = record.owner.project if record.owner else None
         approved = [f"--approved={directory_in_force(project)}"] if project else []
-        return LocalBackend(record.folder, [*approved, *flags])
+        return LocalBackend(record.folder, [*approved, *flags], control)
 
     async with task_group() as tasks:
         workspaces = Workspaces(tasks, activity, control, confirmations, backend_for)

@@ -1,0 +1,29 @@
+// Putting a secret into a field. Real keys go to whichever frame has the focus by then, so none are used:
+// the last check and the edit are one step in this document, and no script of the page runs between them.
+
+const actionOf = getter(HTMLFormElement, "action");
+
+api.destination = (id) => {
+  const field = elementOf(id);
+  return { origin, is_password: field.type === "password", action: field.form ? actionOf(field.form) : "" };
+};
+
+api.roomIn = (id) => elementOf(id).maxLength;
+
+// `judged` is the destination that was allowed. Gives "kept", "changed", or "stopped" if nothing went in.
+api.putSecret = (id, text, judged) => {
+  const field = elementOf(id);
+  if (!api.focus(id, "all")) return "stopped";
+  // Some pages enable their button only at a key.
+  const tellOfKey = (type) => field.dispatchEvent(new KeyboardEvent(type, { key: "Unidentified", bubbles: true, composed: true }));
+  tellOfKey("keydown");
+  field.select();
+  const now = api.destination(id);
+  if (!hasFocus(field) || Object.keys(now).some((key) => now[key] !== judged[key])) return "stopped";
+  passwords.add(field);
+  document.execCommand("insertText", false, text);
+  tellOfKey("keyup");
+  if (field.value === text) return "kept";
+  field.value = ""; // what is left of it would not be known for a secret
+  return "changed";
+};
