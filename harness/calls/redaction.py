@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from harness.calls.intent import Call, Intent
 from harness.calls.outcome import Decision, Outcome, Status
 from harness.calls.trace import Trace
+from harness.common.concealment import MASK
 from harness.common.text import printable, quoted, shorten
-from harness.common.urls import MASK, without_url_passwords
+from harness.common.urls import without_url_passwords
 
 MAX_CAUSE_CHARS = 600
 MAX_TARGETS_CHARS = 600
