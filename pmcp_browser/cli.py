@@ -9,6 +9,7 @@ import typer
 
 from harness.cli.flags import (
     ApprovedFlag,
+    AuditFlag,
     ConfigFlag,
     DisplayFlag,
     JsonFlag,
@@ -51,6 +52,7 @@ def serve(
     xauthority: XauthorityFlag = None,
     workspace: WorkspaceFlag = None,
     supervised: SupervisedFlag = False,
+    audit_folder: AuditFlag = None,
 ) -> None:
     """Speak MCP on standard input and output."""
     with lasting_imports():
@@ -67,7 +69,7 @@ def serve(
         "pmcp_browser.remote",
         lambda settings, supervisor: open_session(settings, options, supervisor),
     )
-    run_server(spec, ServeFlags(approved, config, memory_max, no_scope, workspace, supervised))
+    run_server(spec, ServeFlags(approved, config, memory_max, no_scope, workspace, supervised, audit_folder))
 
 
 @app.command()

@@ -5,7 +5,6 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import anyio
 
@@ -30,15 +29,12 @@ from pmcp_browser.reading.pdf import pdf_lines, shown_pdf
 from pmcp_browser.reading.screenshot import screenshot
 from pmcp_browser.reading.source_maps.stacks import map_stacks
 from pmcp_browser.session.session import DEFAULT_PROFILE, open_session
-from pmcp_browser.tab.faults import guard_failure, status_text
+from pmcp_browser.tab.faults import is_browsers_own, wait_for_answers, why_it_failed
 from pmcp_browser.tab.tab import Tab
 from pmcp_browser.tab.urls import addresses_to_try, shown
-from pmcp_browser.traffic.request import Request
 
 READ_SECONDS = 60
 MAX_FAULTS = 50
-# How long --strict waits for requests that are still under way, such as images.
-STRAGGLER_SECONDS = 5
 _CLIENT = Client("shell", "pmcp-browser read")
 
 
@@ -99,18 +95,14 @@ async def _read(
 
 
 async def _faults(browser: Browser, tab: Tab) -> list[str]:
-    def unanswered() -> list[Request]:
-        return [each for each in tab.network.open.values() if not each.status and not _is_browsers_own(each)]
-
-    await tab.signal.until(lambda: not unanswered(), STRAGGLER_SECONDS)
-    for request in unanswered()[:MAX_FAULTS]:
+    for request in (await wait_for_answers(tab))[:MAX_FAULTS]:
         print(notice(f"No answer yet from {shown(request.url)}, so it is not judged."), file=sys.stderr)
     errors = list(tab.console.uncaught)
     await map_stacks(tab, browser.rules, errors)
     faults = ["\n".join(each.lines()) for each in errors]
     names_icon = await _names_icon(tab)
     for request in list(tab.network.requests.values()):
-        if (names_icon or not _is_browsers_own(request)) and (cause := await _failure(tab, request)):
+        if (names_icon or not is_browsers_own(request)) and (cause := await why_it_failed(tab, request)):
             faults.append(f"{one_line(request.method)} {shown(request.url)}: {cause}")
     if tab.network.dropped:
         faults.append(f"{tab.network.dropped:,} requests were too many to keep, and could not be judged.")
@@ -121,21 +113,6 @@ async def _names_icon(tab: Tab) -> bool:
     root = (await tab.session.send("DOM.getDocument", depth=0))["root"]["nodeId"]
     found = await tab.session.send("DOM.querySelector", nodeId=root, selector="link[rel~=icon i]")
     return bool(found["nodeId"])
-
-
-def _is_browsers_own(request: Request) -> bool:
-    """Full Chromium asks every site for this icon, unless the page names one."""
-    return request.kind == "Other" and urlsplit(request.url).path == "/favicon.ico"
-
-
-async def _failure(tab: Tab, request: Request) -> str | None:
-    if (request.status or 0) >= 400:
-        return status_text(request.status or 0)
-    # A request that the page called off, or that became a download, has not failed.
-    if not request.error or request.error == "net::ERR_ABORTED":
-        return None
-    failure = await guard_failure(tab, request)
-    return failure.explain() if failure else f"failed ({one_line(request.error)})"
 
 
 def _save(jpeg: bytes, path: Path) -> None:

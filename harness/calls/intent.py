@@ -17,6 +17,18 @@ class Client:
 
 
 @dataclass(frozen=True)
+class Replay:
+    """How a step of a flow is run. Its selectors must fit one element, which has `patience` seconds to come.
+
+    With `awaits_answers` it waits for requests that are under way, as no later step would see them fail.
+    """
+
+    patience: float
+    pictures: bool
+    awaits_answers: bool
+
+
+@dataclass(frozen=True)
 class Call:
     """`id` is its number in the activity log. `unlogged` is why it is not written there, as a clause."""
 
@@ -25,6 +37,7 @@ class Call:
     arguments: Mapping[str, Any]
     id: int = 0
     unlogged: str = ""
+    replay: Replay | None = None
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,29 @@ class Image:
     mime_type: str
 
 
+# Left, top, width and height, in hundredths of a picture.
+type Outline = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a report shows of a step. `before` is the page as the step's targets were found.
+
+    `faults` are the uncaught errors and the 5xx answers. `nearest` are the controls that are most like what a
+    failed step wanted. `own_seconds` went into gathering all this.
+    """
+
+    url: str = ""
+    before: Image | None = None
+    outlines: tuple[Outline, ...] = ()
+    after: Image | None = None
+    errors: tuple[str, ...] = ()
+    failed_requests: tuple[str, ...] = ()
+    faults: tuple[str, ...] = ()
+    nearest: tuple[str, ...] = ()
+    own_seconds: float = 0
+
+
 @dataclass(frozen=True)
 class Outcome:
     """`text` is what was done, or what was read.
@@ -43,6 +66,7 @@ class Outcome:
     changes: tuple[str, ...] = ()
     tabs: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    evidence: Evidence | None = None
 
     @property
     def is_error(self) -> bool:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from harness.calls.deadline import call_deadline
@@ -15,6 +15,7 @@ from harness.calls.supervisor import Supervisor
 from harness.calls.tool import Arguments, Tool
 from harness.calls.trace import Trace, tracing
 from harness.common.errors import BadInput, HarnessError, describe_os_error, did_you_mean, first_cause
+from harness.common.models import WrongData
 from harness.common.text import one_line, quoted
 from harness.policy.control_file import ControlFile
 
@@ -36,9 +37,23 @@ class _Progress:
     """How far a call has come. `status` is what a failure now would amount to."""
 
     intent: Intent
+    trace: Trace
     status: Status = Status.INVALID
     decision: Decision | None = None
-    trace: Trace = field(default_factory=Trace)
+
+
+@dataclass(frozen=True)
+class Complaint:
+    """What is wrong with a call. `key` is the argument at fault, where that is known."""
+
+    text: str
+    key: str
+
+
+class _WrongArgument(BadInput):
+    def __init__(self, text: str, key: str) -> None:
+        super().__init__(text)
+        self.key = key
 
 
 def unknown_tool(name: str, offered: Iterable[str]) -> BadInput:
@@ -74,7 +89,7 @@ class CallPath[S: Session]:
         return [tool for tool in self._tools.values() if config.offers(tool.name)]
 
     async def call(self, call: Call) -> Outcome:
-        progress, session = _Progress(Intent(call), Status.REFUSED), None
+        progress, session = _Progress(Intent(call), Trace(call.replay), Status.REFUSED), None
         try:
             session = await self.open_session()
             with tracing(progress.trace):
@@ -119,8 +134,16 @@ class CallPath[S: Session]:
                 if not tool.read_only:
                     progress.trace.on_aim = record_aim
                     await record_aim()
-                outcome: Outcome = await tool.run(scene, args)
+                outcome = await tool.scope.perform(call, tool, scene, args)
         return outcome
+
+    def check(self, call: Call) -> Complaint | None:
+        """The first step of the path alone."""
+        try:
+            self._validate(call)
+        except HarnessError as error:
+            return Complaint(str(error), error.key if isinstance(error, _WrongArgument) else "")
+        return None
 
     def _validate(self, call: Call) -> tuple[Tool[S], Arguments]:
         if call.tool not in self._tools:
@@ -130,8 +153,8 @@ class CallPath[S: Session]:
         given = {key: value for key, value in call.arguments.items() if value is not None}
         try:
             args = tool.arguments.parse(given)
-        except ValueError as error:
-            raise BadInput(f"Wrong arguments for {tool.name}: {error}") from None
+        except WrongData as error:
+            raise _WrongArgument(f"Wrong arguments for {tool.name}: {error}", error.key) from None
         args.check()
         return tool, args
 
@@ -179,13 +202,14 @@ class CallPath[S: Session]:
 
 @contextmanager
 def _within_deadline(args: Arguments, tool: Tool[Any], progress: _Progress) -> Iterator[None]:
-    with call_deadline(args.deadline()):
+    seconds = args.deadline() + progress.trace.patience
+    with call_deadline(seconds):
         yield
         return
     if progress.status is not Status.FAILED:
-        raise HarnessError(f"{tool.name} could not begin within {args.deadline():g} s, and was not run.")
+        raise HarnessError(f"{tool.name} could not begin within {seconds:g} s, and was not run.")
     effect = "" if tool.read_only else " It may have taken effect in part: look before you try again."
-    raise HarnessError(f"{tool.name} did not finish within {args.deadline():g} s, and was stopped.{effect}")
+    raise HarnessError(f"{tool.name} did not finish within {seconds:g} s, and was stopped.{effect}")
 
 
 def _require_same_load(confirmed: Page, now: Subject) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from harness.calls.intent import Call, Intent
 from harness.calls.outcome import Decision, Outcome, Status
@@ -42,8 +43,15 @@ class CallRecord:
 
 
 def concealed(outcome: Outcome, conceal: Callable[[str], str]) -> Outcome:
-    events, changes = (tuple(map(conceal, lines)) for lines in (outcome.events, outcome.changes))
-    return replace(outcome, text=conceal(outcome.text), events=events, changes=changes)
+    def lines(of: object, *names: str) -> dict[str, Any]:
+        return {name: tuple(map(conceal, getattr(of, name))) for name in names}
+
+    if evidence := outcome.evidence:
+        told = lines(evidence, "errors", "failed_requests", "faults", "nearest")
+        evidence = replace(evidence, url=conceal(evidence.url), **told)
+    return replace(
+        outcome, text=conceal(outcome.text), evidence=evidence, **lines(outcome, "events", "changes")
+    )
 
 
 def aim_of(intent: Intent, trace: Trace, conceal: Callable[[str], str] = str) -> Aim:

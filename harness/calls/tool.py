@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, get_type_hints
 
-from harness.calls.intent import Client, Subject
+from harness.calls.intent import Call, Client, Subject
 from harness.calls.json_text import unpacked
 from harness.calls.outcome import Outcome
 from harness.calls.schema import flat_schema
@@ -54,6 +54,9 @@ class Scope[Session, Scene](ABC):
     async def inspect(self, scene: Scene, args: Any, *, closely: bool) -> Subject:
         """What the call would act on now. Only `closely` are the page or the apps asked for the controls."""
         return Subject()
+
+    async def perform(self, call: Call, tool: "Tool[Session]", scene: Scene, args: Any) -> Outcome:
+        return await tool.run(scene, args)
 
     async def preview(self, session: Session, client: Client, args: Any) -> Subject:
         """What to show a person. It raises if the call could not run as it is."""

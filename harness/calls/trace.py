@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from harness.calls.intent import Control
+from harness.calls.intent import Control, Replay
 
 
 async def _ignore() -> None:
@@ -16,11 +16,17 @@ async def _ignore() -> None:
 class Trace:
     """`url` is the page's address before the call, and `went_to` after it. `controls` are by their target."""
 
+    replay: Replay | None = None
     url: str = ""
     went_to: str = ""
     window: str = ""
     controls: dict[object, Control] = field(default_factory=dict)
     on_aim: Callable[[], Awaitable[None]] = _ignore
+
+    @property
+    def patience(self) -> float:
+        """How long a step of a flow waits for what it needs."""
+        return self.replay.patience if self.replay else 0
 
     async def aim_at(self, target: object, control: Control) -> None:
         """Await this before any input is sent, so that the log has it whatever happens then."""

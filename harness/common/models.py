@@ -10,6 +10,14 @@ from harness.common.text import quoted, shorten
 MAX_COMPLAINTS = 8
 
 
+class WrongData(ValueError):
+    """`key` is the first one at fault, of the outermost table."""
+
+    def __init__(self, text: str, key: str) -> None:
+        super().__init__(text)
+        self.key = key
+
+
 class Model(BaseModel):
     """The base of tool arguments and of the tables in our files."""
 
@@ -25,7 +33,7 @@ class Model(BaseModel):
             choices = f" The keys here are {', '.join(known)}." if known else " None is taken here."
             offer = did_you_mean(str(unknown[0]), known, likeness=0.6) or choices
             names = ", ".join(quoted(str(key), 60) for key in unknown[:MAX_COMPLAINTS])
-            raise ValueError(f"unknown key {names}.{offer}")
+            raise WrongData(f"unknown key {names}.{offer}", str(unknown[0]))
         return data
 
     @classmethod
@@ -34,7 +42,9 @@ class Model(BaseModel):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            raise ValueError(_complaints(error)) from None
+            first = error.errors()[0]
+            key = first["loc"][0] if first["loc"] else getattr(first.get("ctx", {}).get("error"), "key", "")
+            raise WrongData(_complaints(error), str(key)) from None
 
 
 def _complaints(error: ValidationError) -> str:

@@ -5,6 +5,8 @@ and the footer of a page (`page 1 of 3: …`). Foreign text that looks like one 
 """
 
 import re
+from collections.abc import Container
+from itertools import count
 
 from harness.common.concealment import KNOWN_SECRETS
 
@@ -46,6 +48,11 @@ def _only_in_a_flag(tags: re.Match[str]) -> str:
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """`name`, or else `name-2`, `name-3` and so on."""
+    return next(each for n in count(1) if (each := name + f"-{n}" * (n > 1)) not in taken)
 
 
 def without_refs(text: str) -> str:

@@ -15,8 +15,8 @@ TOOL_NAMES = (
         f"browser_{verb}"
         for verb in """
             back click close close_tab console dialog downloads drag emulate eval fill forward hover mock
-            navigate network new_tab open pdf press profiles read reload resize screenshot scroll snapshot
-            tabs type upload wait
+            navigate network new_tab open pdf press profiles read record reload resize screenshot scroll
+            snapshot tabs type upload wait
         """.split()  # noqa: SIM905
     ),
     *(

@@ -14,6 +14,12 @@ class Settings:
     config_path: Path
     approved: Path | None
     state: Path
+    audit_folder: Path | None = None
+
+    @property
+    def audit(self) -> Path:
+        """The folder of the audit log."""
+        return self.audit_folder or self.state
 
     @property
     def downloads(self) -> Path:

@@ -9,6 +9,7 @@ from pydantic import Field
 from harness.calls.intent import Call, Dialog, Intent
 from harness.calls.keys import Modifiers
 from harness.calls.outcome import Decision, Image, Outcome
+from harness.calls.path import Complaint
 from harness.calls.redaction import Aim, CallRecord
 from harness.calls.supervisor import Refusals
 from harness.calls.tool import ToolListing
@@ -83,6 +84,13 @@ class ListTools(Message[list[ToolListing]]):
 
 @dataclass(frozen=True)
 class RunCall(Message[Outcome]):
+    call: Call
+
+
+@dataclass(frozen=True)
+class CheckCall(Message[Complaint | None]):
+    """Whether its tool and arguments are valid. Nothing is run."""
+
     call: Call
 
 

@@ -34,7 +34,8 @@ log = logging.getLogger(__name__)
 class ServeFlags:
     """The flags that both `serve` commands take.
 
-    The last two are the daemon's: a workspace's own state folder, and its protocol in place of MCP.
+    `workspace` and `supervised` are the daemon's: a state folder, and its protocol in place of MCP.
+    `audit_folder` is a replay's, whose state folder does not last.
     """
 
     approved: Path | None
@@ -43,6 +44,7 @@ class ServeFlags:
     no_scope: bool
     workspace: Path | None
     supervised: bool
+    audit_folder: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ def _call_path[S: Session](
     tasks.start_soon(supervisor.keep_flushing_refusals)
 
     def start() -> AbstractAsyncContextManager[S]:
-        settings = Settings(control.current(), control.path, flags.approved, state)
+        settings = Settings(control.current(), control.path, flags.approved, state, flags.audit_folder)
         clear_abandoned(state)
         return spec.open_session(settings, supervisor)
 

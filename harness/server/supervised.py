@@ -86,6 +86,8 @@ class DaemonLink[S: Session](Supervisor):
                 outcome = await self._path.call(message.call)
                 await self._publish()  # the daemon knows whatever the agent is told of
                 return outcome
+            case messages.CheckCall():
+                return self._path.check(message.call)
             case messages.NextFrame():
                 return await (await self._open_remote()).next_frame(message)
             case messages.Wake() | messages.PersonsInput():

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from harness.calls.supervisor import Refusal
+from harness.calls.trace import current_trace
 from harness.common.errors import BadInput, HarnessError
 from harness.common.text import quoted
 from harness.policy.settings import Settings
@@ -66,10 +68,12 @@ class Browser:
             shared,
             tasks,
             AuditLog(
-                parts.settings.state, os.getpid(), lambda *each: shared.guard.on_refusal(Refusal(*each))
+                parts.settings.audit, os.getpid(), lambda *each: shared.guard.on_refusal(Refusal(*each))
             ),
             judges_documents=self.attached,
         )
+        # The id of every tab that it has had, in the order in which they opened.
+        self.opened: list[str] = []
         self._last_used: list[Tab] = []
         self._tabs_asked_for = 0
         self.root.on("Target.attachedToTarget", self._tab_attached)
@@ -183,8 +187,12 @@ class Browser:
         return next((tab for tab in reversed(self._last_used) if not tab.closed), next(iter(self.tabs), None))
 
     async def find_tab(self, wanted: str, current: Tab | None) -> Tab:
-        """By its id or a prefix of it. `current` is marked in the list that an error gives."""
+        """By its id, a prefix of it, or `#2` for the second that opened. An error's list marks `current`."""
         prefix = wanted.strip(" *").lower()
+        if number := re.fullmatch(r"#([1-9][0-9]{0,5})", prefix):
+            index = int(number[1]) - 1
+            await self.shared.signal.until(lambda: self.opened[index:], current_trace().patience)
+            prefix = next(iter(self.opened[index:]), prefix)
         found = [tab for tab in self.tabs if tab.id.startswith(prefix)]
         if len(found) != 1:
             problem = "Several tabs begin with" if found else "There is no tab"
@@ -216,6 +224,7 @@ class Browser:
     async def replace(self, tab: Tab) -> Tab:
         """A blank tab in a new process, under the id of one that cannot be brought to leave its page."""
         fresh = await self._create_tab()
+        self.opened.remove(fresh.id)
         fresh.id, fresh.lock = tab.id, tab.lock
         self.bring_to_front(fresh)
         await self.close_tab(tab)
@@ -279,6 +288,7 @@ class Browser:
             pass
         tab = self.shared.tabs[target["targetId"]] = Tab(tab_id, target, session, self.shared)
         tab.is_popup = is_popup
+        self.opened.append(tab_id)
         if size := self._size_of_tabs():
             tab.resize(size)
         session.send("Runtime.runIfWaitingForDebugger")

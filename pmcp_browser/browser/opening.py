@@ -78,7 +78,7 @@ async def open_browser(opening: Opening) -> AsyncIterator[Browser]:
     async with AsyncExitStack() as stack:
         scratch = stack.enter_context(scratch_folder(settings.state, "browser"))
         guard = await stack.enter_async_context(
-            run_guard(opening.rules, settings.state, events.record_failure)
+            run_guard(opening.rules, settings.audit, events.record_failure)
         )
         guard.on_refusal = opening.supervisor.note_refusal
         if listed and listed.cdp_url:

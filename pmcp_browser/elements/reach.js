@@ -159,9 +159,13 @@ api.elementAt = (x, y) => {
 api.describe = (id) => describe(elementOf(id));
 
 // The element's box in this frame's viewport.
+api.boxAsItLies = (id) => {
+  const { left, top, right, bottom } = rectOf(visibleFaces(elementOf(id))[0]);
+  return { left, top, right, bottom };
+};
+
+// The same, once it is in view.
 api.box = (id) => {
-  const element = visibleFaces(elementOf(id))[0];
-  bringIntoView(element, ["nearest", "nearest"]);
-  const { left, top, right, bottom } = rectOf(element);
-  return { left, top, right, bottom, width: innerWidth, height: innerHeight };
+  bringIntoView(visibleFaces(elementOf(id))[0], ["nearest", "nearest"]);
+  return { ...api.boxAsItLies(id), width: innerWidth, height: innerHeight };
 };

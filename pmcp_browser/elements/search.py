@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 
+from harness.calls.trace import current_trace
 from harness.common.errors import BadInput, HarnessError
 from harness.common.text import quoted
 from pmcp_browser.chromium.cdp import Json
 from pmcp_browser.elements.element import Element
 from pmcp_browser.elements.selectors import Selector, Step, parse_selector
-from pmcp_browser.tab.errors import Missing, Obstacle, Stale
+from pmcp_browser.tab.errors import Hidden, Missing, Obstacle, Stale
 from pmcp_browser.tab.frames import Frame
 from pmcp_browser.tab.tab import Tab
 from pmcp_browser.tab.world import World
 
 MAX_LISTED = 10
+MAX_NEAREST = 5
 
 
 @dataclass(frozen=True)
@@ -34,20 +36,55 @@ async def select(tab: Tab, selector: str) -> Element | None:
 
 
 async def select_one(tab: Tab, selector: str) -> Element:
-    parsed = parse_selector(selector)
+    is_replayed = current_trace().replay is not None
+    parsed = parse_selector(selector, strict=is_replayed)
     found = await _search(tab, parsed)
     if not found:
-        hint = await _nearest(tab, parsed) or "browser_snapshot shows what is there."
-        raise Missing(f"Nothing matches the selector {quoted(selector)}. {hint}")
-    if parsed.is_plain_css:
+        hint = "" if is_replayed else await _nearest(tab, parsed) or "browser_snapshot shows what is there."
+        raise Missing(f"Nothing matches the selector {quoted(selector)}. {hint}".strip())
+    if parsed.takes_first:
         return _first(found)
     if (count := sum(each.rivals for each in found)) > 1:
         listed = [_with_place(element) for each in found for element in each.elements][:MAX_LISTED]
-        advice = "so nothing was done. Use a ref, or say where with >>:"
+        advice = f"so nothing was done. {'Say' if is_replayed else 'Use a ref, or say'} where with >>:"
         raise HarnessError(
             "\n".join([f"The selector {quoted(selector)} fits {count} elements, {advice}", *listed])
         )
+    if is_replayed and (count := _count(found)) > 1:
+        raise Hidden(f"The selector {quoted(selector)} fits {count} hidden elements, so nothing was done.")
     return found[0].elements[0]
+
+
+async def only_match(tab: Tab, selector: str) -> Element | None:
+    found = await _search(tab, parse_selector(selector, strict=True))
+    return found[0].elements[0] if _count(found) == 1 else None
+
+
+async def nearest_controls(tab: Tab, selector: str) -> list[str]:
+    """Those of the page that are most like what the selector names, however little that is."""
+    step = parse_selector(selector).steps[-1]
+    wanted = (step.get("name") or step.get("text") or step.get("css") or "").casefold()
+
+    def likeness(control: tuple[str, str]) -> float:
+        role, name = control[0], control[1].casefold()[:200]
+        has_it = bool(wanted and name and (wanted in name or name in wanted))
+        return (
+            SequenceMatcher(None, wanted[:200], name).ratio()
+            + 0.3 * has_it
+            + 0.4 * (role == step.get("role"))
+        )
+
+    await tab.frames.main.world()
+    controls = [
+        (role, name) for world in tab.frames.worlds() for role, name in await world.call("controlNames")
+    ]
+    best = sorted(dict.fromkeys(controls), key=likeness, reverse=True)[:MAX_NEAREST]
+    return [f"{role} {quoted(name, 80)}" for role, name in best]
+
+
+def _count(found: list[_Matches]) -> int:
+    """Those that can be seen, or else all."""
+    return sum(each.rivals or each.elements[0].about["matches"] for each in found)
 
 
 def _first(found: list[_Matches]) -> Element:
@@ -75,7 +112,7 @@ async def _search(tab: Tab, selector: Selector) -> list[_Matches]:
             elements = [Element(tab, world, about, by_selector=True) for about in answer["matched"]]
             if elements:
                 found.append(_Matches(elements, answer["rivals"], answer["rank"]))
-            if answer["rivals"] and selector.is_plain_css:
+            if answer["rivals"] and selector.takes_first:
                 break
     best = min(((not each.rivals, each.rank) for each in found), default=None)
     return [each for each in found if (not each.rivals, each.rank) == best]
@@ -88,11 +125,11 @@ def _frames_from(tab: Tab, frame_id: str) -> list[Frame]:
 async def _ask(tab: Tab, frame: Frame, world: World, selector: Selector, steps: Sequence[Step]) -> Json:
     try:
         # Only the browser knows of closed shadow roots and of click listeners, and asking it takes time.
-        if selector.is_plain_css and (answer := await world.call("select", steps, False))["matched"]:
+        if selector.takes_first and (answer := await world.call("select", steps, False))["matched"]:
             return dict(answer)
         await world.discover([child.id for child in tab.frames.children(frame)])
         with tab.long_read():
-            return dict(await world.call("select", steps, not selector.is_plain_css))
+            return dict(await world.call("select", steps, not selector.takes_first))
     except Obstacle as obstacle:
         raise BadInput(
             f"{quoted(obstacle.details.get('css', ''))} is not a valid CSS selector. These work too: "

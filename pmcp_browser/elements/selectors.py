@@ -1,7 +1,8 @@
 """Selectors: CSS, `text=Send` or `button "Send"`, and `A >> B` for B inside A. No I/O."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from harness.common.errors import BadInput
 from harness.common.text import quoted
@@ -20,15 +21,17 @@ type Step = dict[str, str]
 
 @dataclass(frozen=True)
 class Selector:
+    """With `takes_first`, it may fit several elements. Only plain CSS does, and not in a flow."""
+
     steps: tuple[Step, ...]
+    takes_first: bool = False
 
     @property
     def is_plain_css(self) -> bool:
-        """Plain CSS takes the first of several matches. Every other form must fit one element."""
         return len(self.steps) == 1 and "css" in self.steps[0]
 
 
-def parse_selector(selector: str) -> Selector:
+def parse_selector(selector: str, *, strict: bool = False) -> Selector:
     parts = [""]
     for token in _TOKEN.findall(selector):
         if token == ">>":
@@ -40,7 +43,18 @@ def parse_selector(selector: str) -> Selector:
     steps = tuple(_step(part.strip()) for part in parts)
     if any("role" not in step and not any(step.values()) for step in steps):
         raise BadInput(f'{quoted(selector)} has an empty part. Write it as in row "Bolt" >> text=Edit.')
-    return Selector(steps)
+    parsed = Selector(steps)
+    return replace(parsed, takes_first=parsed.is_plain_css and not strict)
+
+
+def write_selector(steps: Iterable[Step]) -> str:
+    def written(step: Step) -> str:
+        if "css" in step:
+            return step["css"]
+        name = re.sub(r'["\\]', r"\\\g<0>", step.get("text") or step["name"])
+        return f'{step["role"]} "{name}"' if "role" in step else f'text="{name}"'
+
+    return " >> ".join(map(written, steps))
 
 
 def _step(part: str) -> Step:

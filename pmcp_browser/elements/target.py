@@ -45,7 +45,7 @@ class Reached:
 
 async def when_ready[T](attempt: Callable[[], Awaitable[T]]) -> T:
     """A target that is about to be ready is waited for briefly."""
-    deadline = anyio.current_time() + READY_SECONDS
+    deadline = anyio.current_time() + max(READY_SECONDS, current_trace().patience)
     while True:
         try:
             return await attempt()
@@ -65,6 +65,8 @@ async def aim_at(target: Target | Implied, element: Element) -> Element:
         )
     if control := element.control:
         await current_trace().aim_at(target, control)
+    if element.tab.on_aim:
+        await element.tab.on_aim(target, element)
     return element
 
 
@@ -160,6 +162,8 @@ async def reach(tab: Tab, target: Target | Element, *, enabled: bool = True) -> 
     causes = []
     for attempt in range(FRAME_ATTEMPTS):
         found = await element.call("reach", {"enabled": enabled, "attempt": attempt})
+        if tab.confirmed:
+            await _require_same_name(element)
         if attempt:
             await anyio.sleep(RETRY_SECONDS)  # a scroll reaches the frames of other processes a moment later
         point = await in_viewport(element, found)
@@ -167,6 +171,12 @@ async def reach(tab: Tab, target: Target | Element, *, enabled: bool = True) -> 
             return Reached(element, point, found["scrolled"], found["embedded"], found["hasPicker"])
         causes.append(blocked)
     raise causes[1]  # with the target in the middle of the viewport
+
+
+async def _require_same_name(element: Element) -> None:
+    """It may have become ready by turning into something else. The next attempt then finds that out."""
+    if (await element.call("describe"))["name"] != element.about["name"]:
+        raise NotReady(f"{element} has changed its name, so nothing was done. Look, then call again.")
 
 
 async def in_viewport(element: Element, point: Json) -> Point:

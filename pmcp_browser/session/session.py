@@ -23,6 +23,8 @@ from pmcp_browser.browser.browser import Browser
 from pmcp_browser.browser.opening import Opening, Options, open_browser
 from pmcp_browser.chromium.slots import Slots
 from pmcp_browser.egress.guard import rules_for
+from pmcp_browser.recording.faults import FaultReader
+from pmcp_browser.recording.recording import Recording
 from pmcp_browser.session.current_tabs import CurrentTabs
 from pmcp_browser.session.restore import restore_tabs
 from pmcp_browser.session.saved_tabs import SavedTabs
@@ -65,7 +67,11 @@ class BrowserSession:
     ) -> None:
         self.settings = settings
         self.options = options
+        self.tasks = tasks
         self.signal = Signal()
+        # By client.
+        self.recordings: dict[str, Recording] = {}
+        self.faults = FaultReader()
         self.passwords = Passwords()
         self.secrets = Secrets(settings)
         self.slots = Slots(settings.config.browser.max_running, supervisor.free_browser_slot, self.signal)

@@ -1,6 +1,7 @@
 """Why a request failed, in words."""
 
 from http import HTTPStatus
+from urllib.parse import urlsplit
 
 from harness.common.text import one_line
 from pmcp_browser.egress.failure import Failure
@@ -9,6 +10,7 @@ from pmcp_browser.tab.tab import Tab
 from pmcp_browser.tab.urls import endpoint, shown
 from pmcp_browser.traffic.request import Request
 
+STRAGGLER_SECONDS = 5
 _TRUST = (
     "If a company's own authority signed it, a person can add that to browser.ca_certificates in "
     "control.toml."
@@ -58,6 +60,31 @@ async def guard_failure(tab: Tab, request: Request) -> Failure | None:
 
 def is_guards_doing(request: Request) -> bool:
     return any(sign in (request.error or "") for sign in ("SOCKS", "BLOCKED_BY_CLIENT", "tunnel via proxy"))
+
+
+def is_browsers_own(request: Request) -> bool:
+    """Full Chromium asks every site for this icon, unless the page names one."""
+    return request.kind == "Other" and urlsplit(request.url).path == "/favicon.ico"
+
+
+async def why_it_failed(tab: Tab, request: Request) -> str | None:
+    if (request.status or 0) >= 400:
+        return status_text(request.status or 0)
+    # A request that the page called off, or that became a download, has not failed.
+    if not request.error or request.error == "net::ERR_ABORTED":
+        return None
+    failure = await guard_failure(tab, request)
+    return failure.explain() if failure else f"failed ({one_line(request.error)})"
+
+
+async def wait_for_answers(tab: Tab) -> list[Request]:
+    """Before a page is judged. Gives the requests that still have none."""
+
+    def unanswered() -> list[Request]:
+        return [each for each in tab.network.open.values() if not each.status and not is_browsers_own(each)]
+
+    await tab.signal.until(lambda: not unanswered(), STRAGGLER_SECONDS)
+    return unanswered()
 
 
 async def explain_failed_load(tab: Tab, load: Load) -> str:

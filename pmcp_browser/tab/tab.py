@@ -1,7 +1,7 @@
 """One tab: its state as the protocol's events tell it, and the watch over a call that uses it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -114,6 +114,8 @@ class Tab:
         self.file_chooser: Json | None = None
         self.unseen: UnseenChange | None = None
         self.confirmed: Confirmed | None = None
+        # During a call that is recorded or replayed: given each of its targets, with the element found.
+        self.on_aim: Callable[[Any, Any], Awaitable[None]] | None = None
         self._parts: dict[Session, Part] = {}
         self.crashed = self.closed = self.is_popup = False
         session.on("Page.javascriptDialogOpening", self._dialog_opened)

@@ -2,7 +2,7 @@
 
 from harness.calls.tool import Tool
 from pmcp_browser.session.session import BrowserSession
-from pmcp_browser.tools import browsing, entering, inspecting, pointing, requests, seeing
+from pmcp_browser.tools import browsing, entering, inspecting, pointing, recording, requests, seeing
 
 INSTRUCTIONS = (
     "A confined browser. browser_navigate loads a page; browser_snapshot reads it, with a ref for "
@@ -13,7 +13,7 @@ INSTRUCTIONS = (
 
 TOOLS: list[Tool[BrowserSession]] = [
     each
-    for module in (browsing, seeing, pointing, entering, inspecting, requests)
+    for module in (browsing, seeing, pointing, entering, inspecting, requests, recording)
     for each in vars(module).values()
     if isinstance(each, Tool)
 ]

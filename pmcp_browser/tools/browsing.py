@@ -55,7 +55,7 @@ class CloseTab(Close, InTab):
 
 
 class Reload(InTab):
-    resend: bool = Field(default=False, description="Resend the form that led here")
+    resend: bool = Field(default=False, description="Resend its form")
 
 
 class Resize(InTab):
@@ -87,13 +87,13 @@ class Emulate(InProfile):
 
 @tool(SESSION, read_only=True, title="List profiles", open_world=False)
 async def browser_profiles(scene: InSession, args: Arguments) -> Outcome:
-    """List what other tools take as `profile`. Named ones keep their logins."""
+    """List the profiles. Named ones keep their logins."""
     return Outcome(describe_catalogue(catalogue(scene.session.settings, scene.session.running())))
 
 
 @tool(LOAD, read_only=False, title="Open browser")
 async def browser_open(scene: OnTab, args: Open) -> Outcome:
-    """Launch or attach, as navigate does, and list the tabs."""
+    """Launch or attach, and list the tabs."""
     loaded = await navigate(scene.browser, scene.tab, args.url) if args.url else Outcome("")
     tabs = await scene.session.list_tabs(scene.client, args.profile, scene.browser)
     return replace(loaded, text=f"Tabs:\n{tabs}\n{loaded.text}".rstrip())
@@ -101,7 +101,7 @@ async def browser_open(scene: OnTab, args: Open) -> Outcome:
 
 @tool(SESSION, read_only=True, title="List tabs")
 async def browser_tabs(scene: InSession, args: InProfile) -> Outcome:
-    """List the tabs; * marks the current one. Other tools take an id as `tab`, and default to it."""
+    """List the ids that `tab` takes. * marks the default."""
     if not scene.session.is_open(args.profile):
         return Outcome("There are no tabs: no browser is running. browser_navigate starts one.")
     async with scene.session.browser(args.profile) as browser:
@@ -125,19 +125,19 @@ async def browser_new_tab(scene: InSession, args: Open) -> Outcome:
 
 @tool(LOAD, read_only=False, title="Load page")
 async def browser_navigate(scene: OnTab, args: Navigate) -> Outcome:
-    """Load a URL. Returns its HTTP status and the start of its snapshot."""
+    """Load a URL. Returns the start of its snapshot."""
     return await navigate(scene.browser, scene.tab, args.url)
 
 
 @tool(HISTORY, read_only=False, title="Go back")
 async def browser_back(scene: OnTab, args: InTab) -> Outcome:
-    """Go one page back."""
+    """Go back."""
     return await go_through_history(scene.browser, scene.tab, -1)
 
 
 @tool(HISTORY, read_only=False, title="Go forward")
 async def browser_forward(scene: OnTab, args: InTab) -> Outcome:
-    """Go one page forward."""
+    """Go forward."""
     return await go_through_history(scene.browser, scene.tab, 1)
 
 
@@ -175,7 +175,7 @@ async def browser_close_tab(scene: OnTab, args: CloseTab) -> Outcome:
 
 @tool(SESSION, read_only=False, title="Close browser", idempotent=True, open_world=False)
 async def browser_close(scene: InSession, args: Close) -> Outcome:
-    """Close the browser. An attached one is only disconnected."""
+    """Close the browser. An attached one goes on."""
     browser = await scene.session.close(args.profile)
     if not browser:
         return Outcome("No browser was running for that profile.")

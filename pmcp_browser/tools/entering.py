@@ -49,7 +49,7 @@ def _text_or_secret(text: str | None, secret: str | None, key: str) -> str | Sec
 
 class Type(MaybeTargeted):
     text: Text | None = Field(default=None, max_length=MAX_TEXT_CHARS)
-    secret: str | None = None
+    secret: str | None = Field(default=None, description="Its name")
     clear: bool = Field(default=False, description="Replace what is there")
     submit: bool = Field(default=False, description="Then press Enter")
 
@@ -139,7 +139,7 @@ async def browser_type(scene: OnTab, args: Type) -> Outcome:
 
 @tool(ACTION, read_only=False, title="Fill in form")
 async def browser_fill(scene: OnTab, args: Fill) -> Outcome:
-    """Set up to 50 fields, each with its outcome. Checkboxes and radios take true or false, multi-selects
+    """Set up to 50 fields. Checkboxes and radios take true or false, multi-selects
     A,B."""
     async with watch(scene.browser, scene.tab) as report:
         entries = [(entry.target, entry.typed) for entry in args.fields]
@@ -157,7 +157,7 @@ async def browser_press(scene: OnTab, args: PressKey) -> Outcome:
 
 @tool(ACTION, read_only=False, title="Upload files")
 async def browser_upload(scene: OnTab, args: Upload) -> Outcome:
-    """Give downloads or files of an approved folder to a file input or a button."""
+    """Give downloads or approved files to a file input or a button."""
     folders = scene.session.readable_folders()
     files = await anyio.to_thread.run_sync(stage_files, args.paths, folders, scene.browser.exchange)
     async with watch(scene.browser, scene.tab) as report:

@@ -36,7 +36,7 @@ class Downloads(InProfile):
 
 @tool(ACTION, read_only=False, title="Run JavaScript")
 async def browser_eval(scene: OnTab, args: Eval) -> Outcome:
-    """Run JavaScript as the page's DevTools console does, awaiting promises. A function is called."""
+    """Run JavaScript in the page, awaiting promises. A function is called."""
     async with watch(scene.browser, scene.tab, compare=False) as report:
         await wait_for_answer(scene.tab)
         await evaluate(scene.tab, args.expression, report)
@@ -59,7 +59,7 @@ async def browser_console(scene: OnTab, args: Console) -> Outcome:
 
 @tool(SESSION, read_only=True, title="List downloads", open_world=False)
 async def browser_downloads(scene: InSession, args: Downloads) -> Outcome:
-    """Downloads, also running ones, and saved files."""
+    """Downloads and saved files."""
     browser = scene.session.running().get(args.profile) if scene.session.is_open(args.profile) else None
     folder = scene.session.settings.downloads
     lines = listing(folder, browser.downloads.all.values() if browser else ())

@@ -53,8 +53,8 @@ class Drag(InTab):
 
 @tool(ACTION, read_only=False, title="Click")
 async def browser_click(scene: OnTab, args: Click) -> Outcome:
-    """Click with real mouse events. A target, in any tool, is one of: ref; selector (CSS,
-    text=Send, button "Send", row "Bolt" >> button "Edit"); x and y in the viewport. Like every action it
+    """Click. A target, in any tool, is one of: ref; selector (CSS,
+    text=Send, button "Send", row "Bolt" >> button "Edit"); x and y in the viewport. Every action
     returns what changed (+ new, - gone), with refs."""
     async with watch(scene.browser, scene.tab) as report:
         report.expect_change = True
@@ -83,7 +83,7 @@ async def browser_drag(scene: OnTab, args: Drag) -> Outcome:
 
 @tool(ACTION, read_only=False, title="Scroll", destructive=False)
 async def browser_scroll(scene: OnTab, args: Scroll) -> Outcome:
-    """Scroll the page, or the box at a target, by dx and dy pixels (default: down most of a viewport).
+    """Scroll the page, or the box at a target, by dx and dy pixels (default: a page down).
     With only a ref or selector, scroll that into view."""
     async with watch(scene.browser, scene.tab) as report:
         await scroll(scene.tab, args.target, args.delta, report)

@@ -7,8 +7,9 @@ from functools import partial
 
 import anyio
 
-from harness.calls.intent import Client, Control, Page, Subject
-from harness.calls.tool import Arguments, Scope
+from harness.calls.intent import Call, Client, Control, Page, Subject
+from harness.calls.outcome import Outcome
+from harness.calls.tool import Arguments, Scope, Tool
 from harness.calls.trace import current_trace
 from harness.common.errors import HarnessError
 from pmcp_browser.browser.browser import Browser
@@ -23,6 +24,7 @@ from pmcp_browser.tab.errors import Interrupted
 from pmcp_browser.tab.tab import Confirmed, Tab
 from pmcp_browser.tab.urls import BLANK, shown
 from pmcp_browser.tools.arguments import InProfile, InTab
+from pmcp_browser.tools.witnessing import run_witnessed
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,13 @@ class OnTab(InSession):
         raise HarnessError(f"No dialog is open in this tab.{other}")
 
 
-class _SessionScope(Scope[BrowserSession, InSession]):
+class _BrowserScope[Scene: InSession](Scope[BrowserSession, Scene]):
+    async def perform(self, call: Call, tool: Tool[BrowserSession], scene: Scene, args: Arguments) -> Outcome:
+        tab = scene.tab if isinstance(scene, OnTab) else None
+        return await run_witnessed(scene.session, call, tool, args, tab, partial(tool.run, scene, args))
+
+
+class _SessionScope(_BrowserScope[InSession]):
     """For tools that need no tab, or open one."""
 
     @asynccontextmanager
@@ -60,7 +68,7 @@ class _SessionScope(Scope[BrowserSession, InSession]):
 
 
 @dataclass(frozen=True)
-class _TabScope(Scope[BrowserSession, OnTab]):
+class _TabScope(_BrowserScope[OnTab]):
     """The fields are as for `BrowserSession.tab`."""
 
     acts: bool = True
@@ -170,6 +178,7 @@ class _SeenScope(_TabScope):
 
 class _DialogScope(_SeenScope):
     async def inspect(self, scene: OnTab, args: InProfile, *, closely: bool) -> Subject:
+        await scene.tab.signal.until(lambda: scene.tab.dialog, current_trace().patience)
         scene.open_dialog()
         return await super().inspect(scene, args, closely=closely)
 

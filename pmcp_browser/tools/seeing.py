@@ -31,7 +31,7 @@ SAVE_SECONDS = 55
 
 class Saveable(InTab):
     page: PageNumber = 1
-    save: SaveName | None = Field(default=None, description="A file name to save as")
+    save: SaveName | None = Field(default=None, description="A file name")
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -48,7 +48,7 @@ class Saveable(InTab):
 
 
 class Snapshot(Saveable):
-    find: Text | None = Field(default=None, max_length=500, description="Only lines with this text")
+    find: Text | None = Field(default=None, max_length=500, description="Only lines with this")
     ref: Ref | None = Field(default=None, description="Only this element")
 
     @property
@@ -65,7 +65,7 @@ class Read(Saveable):
 
 
 class Screenshot(Saveable):
-    save: PictureName | None = Field(default=None, description="Save as this .png or .jpg")
+    save: PictureName | None = Field(default=None, description="A .png or .jpg name")
     full_page: bool = False
     ref: Ref | None = None
 
@@ -104,8 +104,8 @@ class Wait(InTab):
 
 @tool(READ, read_only=True, title="Snapshot")
 async def browser_snapshot(scene: OnTab, args: Snapshot) -> Outcome:
-    """The visible page as text. Controls read `[N] role "name"`, and N is the ref that other tools take.
-    Lines that start with ! are ours; all else is the page's own words."""
+    """The visible page as text. Controls read `[N] role "name"`, and N is their ref.
+    Lines that start with ! are ours; all else is the page's."""
     tab = scene.tab
     call = "browser_snapshot" + (f" ref={args.ref}" if args.ref is not None else "")
     call += f" find={quoted(args.find, 500)}" if args.find else ""
@@ -126,7 +126,7 @@ async def browser_snapshot(scene: OnTab, args: Snapshot) -> Outcome:
 
 @tool(READ, read_only=True, title="Read text")
 async def browser_read(scene: OnTab, args: Read) -> Outcome:
-    """The main text of the page, or of the PDF just opened, as Markdown with link addresses."""
+    """The main text of the page or PDF, as Markdown with links."""
     tab = scene.tab
     call = "browser_read" + (f" file={quoted(args.file, 300)}" if args.file else "")
     if _goes_on(tab, call, args.page):
@@ -147,7 +147,7 @@ async def browser_read(scene: OnTab, args: Read) -> Outcome:
 
 @tool(READ, read_only=True, title="Screenshot")
 async def browser_screenshot(scene: OnTab, args: Screenshot) -> Outcome:
-    """A JPEG of the viewport, an element or the whole page, in CSS pixels. A tall one comes in pages."""
+    """The viewport, an element or the whole page, in CSS pixels."""
     await require_document(scene.tab)
     element = await locate(scene.tab, args.ref) if args.ref is not None else None
     if args.save:
@@ -167,7 +167,7 @@ async def browser_pdf(scene: OnTab, args: Pdf) -> Outcome:
 
 @tool(SESSION, read_only=True, title="Wait for")
 async def browser_wait(scene: InSession, args: Wait) -> Outcome:
-    """Wait until text or a selector is visible, or with `gone` until it is not."""
+    """Wait until text or a selector is visible, or `gone`."""
     if args.ms is not None:
         await anyio.sleep(args.ms / 1000)
     text = (args.text or "").strip()

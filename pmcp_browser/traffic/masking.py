@@ -12,7 +12,7 @@ from harness.common.concealment import KNOWN_SECRETS, MASK
 KEPT_PASSWORDS = 100
 MAX_PASSWORD_CHARS = 1000
 # A shorter value is masked only where it stands alone, or it would eat parts of words and of paths.
-_UNMISTAKABLE_CHARS = 8
+UNMISTAKABLE_CHARS = 8
 _MIN_TOKEN_CHARS = 6
 _CREDENTIALS = ("authorization", "proxy-authorization")
 _SECRET_COOKIE = re.compile(r"sess|token|auth|sid|csrf|key|secret|jwt", re.IGNORECASE)
@@ -114,7 +114,7 @@ def _tokens(name: str, value: str) -> Iterator[str]:
     for cookie in cookies:
         key, _, token = cookie.strip().partition("=")
         # A setting such as theme=system is a common word, and no secret.
-        looks_random = len(token) >= 2 * _UNMISTAKABLE_CHARS or any(map(str.isdigit, token))
+        looks_random = len(token) >= 2 * UNMISTAKABLE_CHARS or any(map(str.isdigit, token))
         if len(token) >= _MIN_TOKEN_CHARS and (looks_random or _SECRET_COOKIE.search(key)):
             yield from (token.strip('"'), unquote(token))
 
@@ -136,4 +136,4 @@ def _spellings(secret: str) -> set[str]:
 
 def _pattern(spelling: str) -> str:
     plain = re.escape(spelling)
-    return plain if len(spelling) >= _UNMISTAKABLE_CHARS else rf"(?<![^\W_])(?<!/){plain}(?![^\W_])"
+    return plain if len(spelling) >= UNMISTAKABLE_CHARS else rf"(?<![^\W_])(?<!/){plain}(?![^\W_])"

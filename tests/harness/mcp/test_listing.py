@@ -30,7 +30,10 @@ def named(hint, value):
 def test_each_tool_has_a_title_of_its_own_and_no_click_or_key_is_called_harmless():
     assert len({tool.annotations.title for tool in LISTED} - {None}) == len(LISTED)
     assert named("destructive_hint", False) == {
-        *(f"browser_{name}" for name in ("new_tab", "resize", "emulate", "hover", "scroll", "mock")),
+        *(
+            f"browser_{name}"
+            for name in ("new_tab", "resize", "emulate", "hover", "scroll", "mock", "record")
+        ),
         *(f"computer_{name}" for name in ("move", "scroll", "open_app")),
     }
     assert named("destructive_hint", None) == named("read_only_hint", True)

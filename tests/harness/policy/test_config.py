@@ -59,7 +59,7 @@ def test_a_pipe_is_refused_and_not_waited_on(pmcp_home):
 
 
 KEYS = [
-    f"{table}.{key}" for table, field in Config.model_fields.items() for key in field.annotation.model_fields
+    f"{table}.{key}" for table, field in Config.model_fields.items() for key in getattr(field.annotation, "model_fields", ["a.env", "a.origins"])
 ]
 VALUES = ["1", "-1", "1.5", "nan", "true", '""', '"x"', "[]", "[1]", '["a"]', "{}", "{a = {}}", "2026-01-01"]
 LINES = st.builds("{} = {}".format, st.sampled_from(KEYS), st.sampled_from(VALUES)) | st.text(max_size=20)

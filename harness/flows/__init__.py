@@ -1,0 +1,1 @@
+"""Flows: their files, and the report of a run."""

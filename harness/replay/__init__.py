@@ -1,0 +1,1 @@
+"""`harness replay`: running flows on servers of their own."""

@@ -1,0 +1,1 @@
+"""Recording calls as a flow, and what a report shows of each."""
