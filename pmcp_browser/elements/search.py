@@ -7,7 +7,7 @@ from difflib import SequenceMatcher, get_close_matches
 
 from harness.calls.trace import current_trace
 from harness.common.errors import BadInput, HarnessError
-from harness.common.text import quoted
+from harness.common.text import one_line, quoted
 from pmcp_browser.chromium.cdp import Json
 from pmcp_browser.elements.element import Element
 from pmcp_browser.elements.selectors import Selector, Step, parse_selector
@@ -39,9 +39,11 @@ async def select_one(tab: Tab, selector: str) -> Element:
     is_replayed = current_trace().replay is not None
     parsed = parse_selector(selector, strict=is_replayed)
     found = await _search(tab, parsed)
+    if not found and is_replayed:
+        raise Missing(f"Nothing matches {one_line(selector)}.")
     if not found:
-        hint = "" if is_replayed else await _nearest(tab, parsed) or "browser_snapshot shows what is there."
-        raise Missing(f"Nothing matches the selector {quoted(selector)}. {hint}".strip())
+        hint = await _nearest(tab, parsed) or "browser_snapshot shows what is there."
+        raise Missing(f"Nothing matches the selector {quoted(selector)}. {hint}")
     if parsed.takes_first:
         return _first(found)
     if (count := sum(each.rivals for each in found)) > 1:
