@@ -3,7 +3,7 @@ ARG BASE=debian:13-slim
 FROM ${BASE}
 
 # Keys of policies/packages.toml to leave out. Without headed_browser the image is smaller, and has no
-# --headed and no browser.ca_certificates.
+# --headed.
 ARG WITHOUT="user_manager"
 COPY policies/packages.toml /tmp/
 RUN apt-get update \

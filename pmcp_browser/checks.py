@@ -22,6 +22,7 @@ from pmcp_browser.chromium.launch import Launch, launch
 from pmcp_browser.chromium.managed_policy import policy_files
 from pmcp_browser.chromium.slots import describe_holders, taken_slots
 from pmcp_browser.egress.guard import Failure, rules_for, run_guard
+from pmcp_browser.proxy_check import check_proxy
 
 _TRIALS = ("confined launch", "guard", "managed policy")
 _PAGE = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: 2\r\nConnection: close\r\n\r\nok"
@@ -41,6 +42,7 @@ async def _check_browser(exam: Exam) -> None:
         policy_files(exam.settings())
     except BadFile as error:
         exam.add(Row("managed policy", "fail", str(error), Fix(f"Correct that file, or {exam.config_path}.")))
+    await check_proxy(exam)
     causes = ("control.toml", "sandbox", "Chromium", "managed policy")
     await exam.attempt(_TRIALS, lambda: _try_browser(exam), after=causes)
 
@@ -58,7 +60,7 @@ def _executable(exam: Exam) -> Executable:
 
 
 def _needs_full_chromium(exam: Exam) -> bool:
-    return not exam.config.browser.headless or bool(exam.config.browser.ca_certificates)
+    return not exam.config.browser.headless
 
 
 async def _check_executable(exam: Exam) -> Row:
@@ -71,7 +73,7 @@ async def _check_executable(exam: Exam) -> Row:
         # The file that could not be read may name one.
         return Row("Chromium", "warn" if exam.failed("control.toml") else "fail", str(error), install)
     if executable.is_shell and _needs_full_chromium(exam):
-        found = f"{executable.path} is a headless shell, which has no window and takes no ca_certificates."
+        found = f"{executable.path} is a headless shell, which has no window."
         return Row("Chromium", "fail", found, install)
     version = (await exam.output_of(executable.path, "--version") or "").rpartition("\n")[2]
     return Row("Chromium", "ok", f"{executable.path}: {version}" if version else str(executable.path))

@@ -37,6 +37,16 @@ apt_update() {
     apt_updated=yes
 }
 
+retire_service() {
+    if [[ -d /run/systemd/system ]]; then
+        as_root systemctl --quiet unmask --runtime "$1.service"
+        as_root systemctl --quiet disable --now "$1.service"
+    else
+        as_root update-rc.d "$1" disable
+        as_root invoke-rc.d "$1" stop >/dev/null 2>&1
+    fi
+}
+
 apt_install() {
     local package missing=()
     for package; do is_installed "$package" || missing+=("$package"); done
@@ -46,8 +56,13 @@ apt_install() {
         stop "There is no sudo. Run this as root, then try again:" \
             "  apt-get update && apt-get install --no-install-recommends ${missing[*]}"
     apt_update
+    # The tests run a squid of their own. Its package would start one now, and at each boot.
+    local squid=
+    [[ " ${missing[*]} " != *" squid "* ]] || squid=yes
+    [[ ! $squid || ! -d /run/systemd/system ]] || as_root systemctl --quiet mask --runtime squid.service
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "${missing[@]}" >/dev/null
+    [[ ! $squid ]] || retire_service squid
 }
 
 is_new_python() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null; }

@@ -12,6 +12,7 @@ from harness.common.sizes import MIB, parse_size
 from harness.common.tomlfile import read_model
 from harness.paths import config_folder
 from harness.policy.permissions import Permissions
+from harness.policy.proxy import BypassEntry, ProxyPassword, ProxyUrl, ProxyUser
 from harness.policy.secrets import SecretConfig, SecretName
 
 
@@ -60,12 +61,25 @@ class BrowserConfig(Model):
     executable: str | None = None
     headless: StrictBool = True
     webgl: StrictBool = False
+    proxy: ProxyUrl | None = None
+    proxy_user: ProxyUser | None = None
+    proxy_password: ProxyPassword | None = None
+    proxy_bypass: list[BypassEntry] = Field(default_factory=list)
+    proxy_resolves: StrictBool = False
     max_running: StrictInt = Field(default=2, ge=1, le=1024)
     max_downloads: StrictInt = Field(default=500, ge=0)
     max_downloads_size: Size = 512 * MIB
     max_profile_size: Size = 1024 * MIB
     ca_certificates: list[str] = Field(default_factory=list)
     profiles: dict[Annotated[str, AfterValidator(_profile_name)], ProfileConfig] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _whole_proxy(self) -> Self:
+        if not self.proxy and (self.proxy_user or self.proxy_bypass or self.proxy_resolves):
+            raise ValueError("proxy_user, proxy_bypass and proxy_resolves do nothing without proxy")
+        if bool(self.proxy_user) != bool(self.proxy_password):
+            raise ValueError("give both proxy_user and proxy_password, or neither")
+        return self
 
 
 class DaemonConfig(Model):

@@ -13,12 +13,14 @@ from harness.paths import shipped
 from harness.policy.settings import Settings
 from harness.process.scratch import scratch_folder
 from pmcp_browser.browser.browser import Browser, Parts
+from pmcp_browser.chromium.authorities import authorities
 from pmcp_browser.chromium.executable import find_executable
 from pmcp_browser.chromium.flags import WEBGL_IS_ON
 from pmcp_browser.chromium.launch import Exchange, Launch, launch, make_exchange
 from pmcp_browser.chromium.profile import open_profile
 from pmcp_browser.chromium.slots import Slots
 from pmcp_browser.egress.guard import Guard, Rules, run_guard
+from pmcp_browser.egress.upstream import upstream_for
 from pmcp_browser.tab.emulation import Emulator
 from pmcp_browser.tab.event_queue import EventQueue
 from pmcp_browser.tab.tab import SharedState
@@ -37,6 +39,7 @@ ATTACHED = (
     "Its navigations are judged by the approval, but not the other requests that its pages make, and it "
     "resolves names by itself."
 )
+ATTACHED_WITHOUT_PROXY = "browser.proxy does not apply to it: it connects as its own settings say."
 
 
 @dataclass(frozen=True)
@@ -73,14 +76,17 @@ class Opening:
 async def open_browser(opening: Opening) -> AsyncIterator[Browser]:
     settings, events = opening.settings, EventQueue()
     listed = settings.config.browser.profiles.get(opening.profile)
+    upstream = None if listed and listed.cdp_url else await upstream_for(settings, authorities(settings))
     async with AsyncExitStack() as stack:
         scratch = stack.enter_context(scratch_folder(settings.state, "browser"))
         guard = await stack.enter_async_context(
-            run_guard(opening.rules, settings.state, events.record_failure)
+            run_guard(opening.rules, settings.state, events.record_failure, upstream)
         )
         if listed and listed.cdp_url:
             parts = await _attach(stack, settings, listed.cdp_url, scratch)
             events.tell(ATTACHED)
+            if settings.config.browser.proxy:
+                events.tell(ATTACHED_WITHOUT_PROXY)
         else:
             parts = await _launch(stack, opening, guard, scratch)
         attached, webgl = parts.chromium is None, settings.config.browser.webgl
@@ -103,6 +109,8 @@ async def open_browser(opening: Opening) -> AsyncIterator[Browser]:
             events.tell(UNCONFINED)
         if not browser.attached and webgl:
             events.tell(WEBGL_IS_ON)
+        if upstream and upstream.weakness:
+            events.tell(upstream.weakness)
         try:
             yield browser
         finally:
@@ -121,7 +129,7 @@ async def _launch(stack: AsyncExitStack, opening: Opening, guard: Guard, scratch
     settings, options, config = opening.settings, opening.options, opening.settings.config.browser
     headed, is_stored = _is_headed(opening), opening.profile in config.profiles
     # A stored profile always has full Chromium where there is one, so that it opens headed too.
-    executable = find_executable(settings, prefer_shell=not (headed or is_stored or config.ca_certificates))
+    executable = find_executable(settings, prefer_shell=not (headed or is_stored))
     if headed and executable.is_shell:
         raise HarnessError(
             f"--headed needs full Chromium, and {executable.path} has no window. Change browser.executable, "

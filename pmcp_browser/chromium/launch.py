@@ -15,6 +15,7 @@ from harness.policy.settings import Settings
 from harness.process.identity import chown_to_sandbox
 from harness.process.sandbox import HOME, Mount, Sandbox, confine, setup_failure
 from harness.process.spawn import Child, spawn
+from pmcp_browser.chromium.authorities import NSS_DATABASE, make_nss_database
 from pmcp_browser.chromium.cdp import Connection, Disconnected
 from pmcp_browser.chromium.executable import Executable
 from pmcp_browser.chromium.flags import chromium_flags
@@ -81,12 +82,6 @@ def make_exchange(scratch: Path) -> Path:
 
 @asynccontextmanager
 async def launch(plan: Launch) -> AsyncIterator[Chromium]:
-    if plan.settings.config.browser.ca_certificates and (plan.executable.is_shell or plan.unconfined):
-        why = "--unconfined cannot mount" if plan.unconfined else f"{plan.executable.path.name} does not read"
-        raise HarnessError(
-            f"browser.ca_certificates is given to Chromium as a managed policy, which {why}. "
-            "Use full Chromium in the sandbox, or take the key out of control.toml."
-        )
     ours, theirs = socket.socketpair()
     with ours, theirs:
         start = _unconfined if plan.unconfined else _confined
@@ -137,6 +132,9 @@ async def _confined(
         mounts.append(Mount(plan.profile, PROFILE_INSIDE, writable=True))
     if not plan.executable.path.is_relative_to("/usr"):
         mounts.append(Mount(plan.executable.installation, as_owner=True))
+    if plan.executable.is_shell and (database := await make_nss_database(plan.settings, plan.scratch)):
+        chown_to_sandbox(database)
+        mounts.append(Mount(database, f"{HOME}/{NSS_DATABASE}", writable=True))
     # What other distributions' wrapper scripts read, and the system's own certificate authorities.
     settings = ("/etc/chromium/chromium.conf", "/etc/chromium.d", "/etc/pki/nssdb")
     sandbox = Sandbox(mounts, policy_files(plan.settings), settings)
@@ -160,6 +158,7 @@ async def _unconfined(
 ) -> AsyncIterator[tuple[Child, socket.socket, Exchange]]:
     exchange = make_exchange(plan.scratch)
     env = {"HOME": str(plan.scratch)}
+    await make_nss_database(plan.settings, plan.scratch)
     if plan.display:
         env |= {"DISPLAY": plan.display.name, "XAUTHORITY": str(plan.display.xauthority or "")}
     with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:

@@ -1,21 +1,27 @@
 """Our mitmproxy addon: resolve, judge every answer, and dial only what was judged."""
 
+import asyncio
 import logging
 import re
 import socket
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 
 from mitmproxy.connection import Client
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
-from harness.policy.hosts import Address, canonical_host
+from harness.policy.hosts import Address, canonical_host, lists_domain
 from pmcp_browser.egress import network
 from pmcp_browser.egress.audit import AuditLog
-from pmcp_browser.egress.failure import Failure, Fault
+from pmcp_browser.egress.dialler import Dialler
+from pmcp_browser.egress.failure import Failure, Fault, Stopped
+from pmcp_browser.egress.relay import Relay
+from pmcp_browser.egress.target import Target
+from pmcp_browser.egress.upstream import Upstream
 from pmcp_browser.policy.addresses import fixed_addresses, judge, judge_name, judge_unguarded
 from pmcp_browser.policy.origins import judge_websocket
+from pmcp_browser.policy.proxying import direct_addresses, judge_unresolved
 from pmcp_browser.policy.rules import Rules
 from pmcp_browser.policy.verdict import Reason, Verdict
 
@@ -30,29 +36,17 @@ class Dialled(str):
     connection: socket.socket
 
 
-@dataclass
-class Target:
-    """`origin` is that of the page which opened a WebSocket to it."""
-
-    host: str
-    port: int
-    addresses: Sequence[Address] | None = None
-    origin: str | None = None
-    judged_by: Rules | None = None
-    private: bool = False
-
-
-class Stopped(Exception):
-    def __init__(self, reason: Reason | Fault) -> None:
-        self.reason = reason
-
-
 class Egress:
-    def __init__(self, rules: Rules, audit: AuditLog, report: Callable[[Failure], None]) -> None:
+    def __init__(
+        self, rules: Rules, audit: AuditLog, report: Callable[[Failure], None], upstream: Upstream | None
+    ) -> None:
         self._rules = rules
         self._audit = audit
         self._report = report
         self._open: dict[str, Target] = {}
+        self._upstream = upstream
+        self._dialler = upstream and Dialler(upstream)
+        self._relays: dict[str, asyncio.Task[None]] = {}
 
     async def server_connect(self, data: ServerConnectionHookData) -> None:
         # mitmproxy goes on to connect when a hook raises: so the error is set first, and cleared last.
@@ -63,7 +57,7 @@ class Egress:
             await self._resolve(target)
             self._require(self._verdict(target))
             host = Dialled(target.host)
-            host.connection = await self._dial(target)
+            host.connection = await self._connect(data.client, target)
         except Exception as error:
             self._report(self._failure(target, error))
             return
@@ -73,6 +67,8 @@ class Egress:
 
     def client_disconnected(self, client: Client) -> None:
         self._open.pop(client.id, None)
+        if relay := self._relays.pop(client.id, None):
+            relay.cancel()
 
     def is_private(self, client: Client) -> bool:
         return self._open[client.id].private
@@ -93,7 +89,11 @@ class Egress:
         target = Target(host, port)
         try:
             addresses = await self._resolve(target)
-            self._require(judge_unguarded(target.host, addresses, port, self._rules, network.own_addresses()))
+            if not addresses and self._proxy_resolves(target.host):
+                self._require(self._verdict(target))
+            else:
+                own = network.own_addresses()
+                self._require(judge_unguarded(target.host, addresses, port, self._rules, own))
         except Exception as error:
             return self._failure(target, error)
         return None
@@ -113,46 +113,84 @@ class Egress:
             target.host = canonical_host(target.host)
         except ValueError:
             raise Stopped(Reason.HOST_NAME) from None
-        target.addresses = fixed_addresses(target.host)
-        if target.addresses is None:
+        addresses = fixed_addresses(target.host)
+        if addresses is None:
             self._require(judge_name(target.host, target.port, self._rules))
-            target.addresses = await network.look_up(target.host)
-        return target.addresses
+            look_up = network.look_up_briefly if self._proxy_resolves(target.host) else network.look_up
+            addresses = await look_up(target.host)
+        target.addresses = addresses
+        return addresses
 
-    async def _dial(self, target: Target) -> socket.socket:
-        if not target.addresses:
+    def _proxy_resolves(self, host: str) -> bool:
+        upstream = self._upstream
+        return bool(upstream and upstream.resolves and not lists_domain(upstream.bypass, host))
+
+    def _direct_addresses(self, target: Target) -> Sequence[Address]:
+        """None of them, for a target that goes through the proxy."""
+        addresses = target.addresses or ()
+        if not addresses and not self._proxy_resolves(target.host):
             raise Stopped(Fault.DNS)
+        return (
+            direct_addresses(target.host, addresses, self._upstream.bypass) if self._upstream else addresses
+        )
+
+    async def _connect(self, client: Client, target: Target) -> socket.socket:
         try:
-            connection = await network.dial(target.addresses, target.port)
+            if addresses := self._direct_addresses(target):
+                return await self._dial(target, addresses)
+            assert self._dialler
+            relay = Relay(
+                self._dialler,
+                target,
+                partial(self._judge_again, target),
+                partial(self._admit, target),
+                lambda error: self._report(self._failure(target, error)),
+            )
+            connection, self._relays[client.id] = await relay.start()
+            return connection
+        except asyncio.CancelledError:
+            self._note("failed", target, Fault.CANCELLED)
+            raise
+
+    async def _dial(self, target: Target, addresses: Sequence[Address]) -> socket.socket:
+        try:
+            connection = await network.dial(addresses, target.port)
         except ConnectionError:
             raise Stopped(Fault.CONNECTION_REFUSED) from None
         except OSError as error:
             raise Stopped(Fault.TIMEOUT if isinstance(error, TimeoutError) else Fault.UNREACHABLE) from None
-        except BaseException:
-            self._note("failed", target, Fault.CANCELLED)
-            raise
         try:
-            if target.judged_by is not self._rules:
-                self._require(self._verdict(target))
-            self._log_allowed(target, connection)
-        except BaseException:
+            self._admit(target, connection.getpeername()[0])
+        except BaseException as error:
             connection.close()
+            if isinstance(error, OSError):
+                raise Stopped(Fault.CONNECTION_REFUSED) from None
             raise
         return connection
 
-    def _log_allowed(self, target: Target, connection: socket.socket) -> None:
-        try:
-            address = connection.getpeername()[0]
-        except OSError:
-            raise Stopped(Fault.CONNECTION_REFUSED) from None
+    def _admit(self, target: Target, address: str | None) -> None:
+        """The last step before anything passes. `address` is None where a proxy chooses it."""
+        if target.judged_by is not self._rules:
+            self._require(self._verdict(target))
         try:
             self._audit.record("allowed", target.host, target.port, address=address)
         except OSError:
             raise Stopped(Reason.AUDIT_LOG) from None
 
+    async def _judge_again(self, target: Target) -> None:
+        """Before each request that a proxy gets by name, since it resolves that anew."""
+        was_private = target.private
+        await self._resolve(target)
+        self._require(self._verdict(target))
+        if self._direct_addresses(target) or target.private != was_private:
+            raise ConnectionAbortedError  # it must be handled from the start, on a new connection
+
     def _verdict(self, target: Target) -> Verdict:
-        own = network.own_addresses()
-        verdict = judge(target.host, target.addresses or (), target.port, self._rules, own)
+        if not target.addresses and self._proxy_resolves(target.host):
+            verdict = judge_unresolved(target.host, target.port, self._rules)
+        else:
+            own = network.own_addresses()
+            verdict = judge(target.host, target.addresses or (), target.port, self._rules, own)
         target.judged_by, target.private = self._rules, verdict.private
         return verdict if target.origin is None else judge_websocket(verdict, target.origin, self._rules)
 
@@ -165,7 +203,9 @@ class Egress:
         if not isinstance(error, Stopped):
             log.error("Judging a connection failed", exc_info=error)
             error = Stopped(Reason.GUARD_ERROR)
-        failure = Failure(target.host, target.port, error.reason, self._rules.follows_approval)
+        proxy = self._upstream.url if self._upstream else None
+        follows_approval = self._rules.follows_approval
+        failure = Failure(target.host, target.port, error.reason, follows_approval, proxy, error.detail)
         self._note("refused" if failure.refused else "failed", target, failure.reason)
         return failure
 

@@ -18,6 +18,21 @@ class Fault(StrEnum):
     TIMEOUT = "timeout"
     UNREACHABLE = "unreachable"
     CANCELLED = "cancelled"
+    PROXY_DOWN = "proxy-down"
+    PROXY_CERTIFICATE = "proxy-certificate"
+    PROXY_SIGN_IN = "proxy-sign-in"
+    PROXY_REFUSED = "proxy-refused"
+    PROXY_WEBSOCKET = "proxy-websocket"
+    PROXY_TIMEOUT = "proxy-timeout"
+    PROXY_FAILED = "proxy-failed"
+
+
+class Stopped(Exception):
+    """`detail` says what a company's proxy did, as a clause that follows its name."""
+
+    def __init__(self, reason: Reason | Fault, detail: str = "") -> None:
+        self.reason = reason
+        self.detail = detail
 
 
 _REASONS: dict[str, Reason | Fault] = {each.value: each for each in [*Reason, *Fault]}
@@ -28,6 +43,7 @@ _APPROVABLE = {
     Reason.CGNAT: "it is in the shared address space of carriers and VPNs",
     Reason.THIS_HOST: "it is at one of this machine's own addresses",
     Reason.RESERVED: "it is at a reserved address",
+    Reason.INTERNAL_NAME: "that is the name of a host on a private network",
     Reason.PORT: "only ports 80 and 443 are open by default",
 }
 _OTHER_REFUSALS = {
@@ -52,25 +68,47 @@ _FAULTS = {
     Fault.TIMEOUT: "it did not answer in time. It may be down, or behind a firewall",
     Fault.UNREACHABLE: "this machine has no route to it",
 }
+PROXY_ADVICE = {
+    Fault.PROXY_DOWN: "A person must check that it runs, and that browser.proxy in control.toml is right",
+    Fault.PROXY_CERTIFICATE: "A person must check its name in browser.proxy, and list its authority in "
+    "browser.ca_certificates, in control.toml",
+    Fault.PROXY_SIGN_IN: "A person must correct browser.proxy_user and browser.proxy_password in "
+    "control.toml, and restart the server",
+    Fault.PROXY_REFUSED: "Its admin can allow the site. A proxy that allows by name needs "
+    "browser.proxy_resolves in control.toml, and an inner host may belong in browser.proxy_bypass",
+    Fault.PROXY_WEBSOCKET: "Use wss://, or have its admin allow CONNECT to that port, or WebSocket upgrades",
+    Fault.PROXY_TIMEOUT: "The site or the proxy may be down. Try again later",
+    Fault.PROXY_FAILED: "The site may be down, or its name misspelt. An inner host may belong in "
+    "browser.proxy_bypass in control.toml",
+}
+_NO_OUTSIDE_DNS = (
+    " If only the proxy can resolve it, a person can set browser.proxy_resolves in control.toml."
+)
 
 
 @dataclass(frozen=True)
 class Failure:
-    """`follows_approval` is as in `Rules`."""
+    """`follows_approval` is as in `Rules`. `proxy` is `browser.proxy`, and `detail` as in `Stopped`."""
 
     host: str
     port: int
     reason: Reason | Fault
     follows_approval: bool = True
+    proxy: str | None = None
+    detail: str = ""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(data["host"], data["port"], _REASONS[data["reason"]], data["follows_approval"])
+        return cls(**{**data, "reason": _REASONS[data["reason"]]})
 
     @property
     def refused(self) -> bool:
         """Whether we stopped it, and not a fault of the network."""
         return isinstance(self.reason, Reason)
+
+    @property
+    def by_proxy(self) -> bool:
+        return self.reason in PROXY_ADVICE
 
     @property
     def endpoint(self) -> str:
@@ -82,7 +120,10 @@ class Failure:
 
     def explain(self) -> str:
         if isinstance(self.reason, Fault):
-            return f"{self.headline}: {_FAULTS[self.reason]}."
+            if self.by_proxy:
+                return f"{self.headline}: the proxy {self.proxy} {self.detail}. {PROXY_ADVICE[self.reason]}."
+            hint = _NO_OUTSIDE_DNS if self.proxy and self.reason is Fault.DNS else ""
+            return f"{self.headline}: {_FAULTS[self.reason]}.{hint}"
         if self.reason is Reason.DOMAIN:
             # A bare name joins allow_domains, which opens no private address.
             is_site = self.port in (80, 443) and "." in self.host and not as_address(self.host)

@@ -5,6 +5,7 @@ import math
 import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from harness.policy.approval import Approval
 from harness.policy.project import split_endpoint
 from harness.process.spawn import Child, python_module, spawn
 from pmcp_browser.egress.failure import Failure
+from pmcp_browser.egress.upstream import Upstream
 from pmcp_browser.policy.rules import Rules
 
 __all__ = ["Failure", "Guard", "Rules", "rules_for", "run_guard"]
@@ -58,7 +60,7 @@ class Guard:
         self._updating = anyio.Lock(fast_acquire=True)
         self._handover = handover
         self._on_failure = on_failure
-        self._outbox, self._unsent = anyio.create_memory_object_stream[dict[str, Any]](math.inf)
+        self._outbox, self._unsent = anyio.create_memory_object_stream[dict[str, Any] | None](math.inf)
         self._outbox.send_nowait(rules.to_json())
         self._numbers = count()
         self._waiting: dict[int, anyio.Event] = {}
@@ -181,7 +183,9 @@ class Guard:
 
 
 @asynccontextmanager
-async def run_guard(rules: Rules, state: Path, on_failure: Callable[[Failure], None]) -> AsyncIterator[Guard]:
+async def run_guard(
+    rules: Rules, state: Path, on_failure: Callable[[Failure], None], upstream: Upstream | None = None
+) -> AsyncIterator[Guard]:
     """Run a guard for the length of the block, which begins at once: connections wait for its imports."""
     channel, their_channel = socket.socketpair()
     handover, their_handover = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -193,6 +197,8 @@ async def run_guard(rules: Rules, state: Path, on_failure: Callable[[Failure], N
                 theirs.close()
                 ours.setblocking(False)
             guard = Guard(child, rules, handover, on_failure)
+            # By the socket, since others could read its password in a command line or a file.
+            guard._outbox.send_nowait(asdict(upstream) if upstream else None)
             tasks.start_soon(guard._read, channel)
             tasks.start_soon(guard._write, channel)
             tasks.start_soon(guard._watch_start)

@@ -15,6 +15,7 @@ from aiohappyeyeballs import start_connection
 from harness.policy.hosts import Address, unwrapped
 
 LOOKUP_SECONDS = 10
+BRIEF_LOOKUP_SECONDS = 2
 DIAL_SECONDS = 12
 HEAD_START_SECONDS = 0.25  # RFC 8305's Connection Attempt Delay
 _FAMILIES = {4: socket.AF_INET, 6: socket.AF_INET6}
@@ -22,17 +23,27 @@ _FAMILIES = {4: socket.AF_INET, 6: socket.AF_INET6}
 _lookups = ThreadPoolExecutor(128, "lookup")
 
 
-async def look_up(name: str) -> Sequence[Address]:
+async def look_up(name: str, seconds: float | None = None) -> Sequence[Address]:
     """Every address of `name`, by the host's own resolver; none if it fails."""
     loop = asyncio.get_running_loop()
     try:
-        async with asyncio.timeout(LOOKUP_SECONDS):
+        async with asyncio.timeout(seconds or LOOKUP_SECONDS):
             answers = await loop.run_in_executor(
                 _lookups, socket.getaddrinfo, name.encode(), None, socket.AF_UNSPEC, socket.SOCK_STREAM
             )
     except OSError:
         return ()
     return tuple(dict.fromkeys(ip_address(answer[4][0]) for answer in answers))
+
+
+async def look_up_briefly(name: str) -> Sequence[Address]:
+    """Where DNS may never answer for outside names, and must not hold up each connection."""
+    return await asyncio.shield(_lookup_in(name, int(time.monotonic() / 60)))
+
+
+@lru_cache(maxsize=1024)
+def _lookup_in(name: str, _minute: int) -> asyncio.Task[Sequence[Address]]:
+    return asyncio.create_task(look_up(name, BRIEF_LOOKUP_SECONDS))
 
 
 def own_addresses() -> frozenset[Address]:

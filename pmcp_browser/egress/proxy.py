@@ -1,7 +1,8 @@
 """The guard's side of its talk with the server.
 
-Descriptor 3 carries lines of JSON. The server sends its rules first, then requests that each have an `id`
-and may have `rules`, `check` or `release`. We send `ready`, an answer for each `id`, and each `failure`.
+Descriptor 3 carries lines of JSON. The server sends its rules first, then the company's proxy or null,
+then requests that each have an `id` and may have `rules`, `check` or `release`. We send `ready`, an answer
+for each `id`, and each `failure`.
 Listening sockets arrive on descriptor 4, each with its number.
 """
 
@@ -19,6 +20,7 @@ from pmcp_browser.egress.addon import Egress
 from pmcp_browser.egress.audit import AuditLog
 from pmcp_browser.egress.failure import Failure
 from pmcp_browser.egress.socks import Connection, SealedLoop, proxy_options
+from pmcp_browser.egress.upstream import Upstream
 from pmcp_browser.policy.rules import Rules
 
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
@@ -26,9 +28,11 @@ MAX_UNREAD_BYTES = 1024 * 1024
 
 
 class Proxy:
-    def __init__(self, rules: Rules, state: Path, server: asyncio.StreamWriter) -> None:
+    def __init__(
+        self, rules: Rules, state: Path, server: asyncio.StreamWriter, upstream: Upstream | None
+    ) -> None:
         self._server = server
-        self._egress = Egress(rules, AuditLog(state, os.getppid()), self._report)
+        self._egress = Egress(rules, AuditLog(state, os.getppid()), self._report, upstream)
         self._options = proxy_options()
         self._connections: dict[str, Connection] = {}
         self._listeners: dict[int, asyncio.Server] = {}
@@ -95,7 +99,8 @@ class Proxy:
 async def serve(state: Path) -> None:
     reader, writer = await asyncio.open_unix_connection(sock=socket.socket(fileno=3), limit=MAX_REQUEST_BYTES)
     rules = Rules.from_json(json.loads(await reader.readline()))
-    await Proxy(rules, state, writer).run(reader)
+    upstream = json.loads(await reader.readline())
+    await Proxy(rules, state, writer, upstream and Upstream(**upstream)).run(reader)
 
 
 def main() -> None:

@@ -20,10 +20,9 @@ from mitmproxy.proxy.mode_specs import ProxyMode
 from mitmproxy.proxy.server import LiveConnectionHandler
 
 from pmcp_browser.egress.addon import Dialled, Egress
+from pmcp_browser.egress.link import MAX_HEAD_BYTES
 
 log = logging.getLogger(__name__)
-# Chromium's longest URL is 2 MiB.
-MAX_HEAD_BYTES = 4 * 1024 * 1024
 # A quiet WebSocket, such as a dev server's, must outlast mitmproxy's usual ten minutes.
 IDLE_SECONDS = 24 * 3600
 
@@ -31,7 +30,9 @@ IDLE_SECONDS = 24 * 3600
 class SealedLoop(asyncio.SelectorEventLoop):
     """mitmproxy can use a connection that the addon has made, and can make none of its own."""
 
-    async def create_connection(self, protocol_factory: Any, host: Any = None, *_: Any, **__: Any) -> Any:
+    async def create_connection(self, protocol_factory: Any, host: Any = None, *_: Any, **given: Any) -> Any:
+        if given.get("sock"):  # ours, to a company's proxy
+            return await super().create_connection(protocol_factory, **given)
         if not isinstance(host, Dialled):
             raise PermissionError("not judged by the guard")
         return await super().create_connection(protocol_factory, sock=host.connection)

@@ -21,6 +21,7 @@ class Reason(StrEnum):
     DENIED_DOMAIN = "denied-domain"
     HOST_NAME = "host-name"
     UNRESOLVED = "unresolved"
+    INTERNAL_NAME = "internal-name"
     ORIGIN = "origin"
     SCHEME = "scheme"
     FILE = "file"

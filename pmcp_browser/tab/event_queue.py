@@ -59,7 +59,7 @@ class EventQueue:
 
     def record_failure(self, failure: Failure) -> None:
         self.failures.append((anyio.current_time(), failure))
-        if failure.refused and len(self._untold_refusals) < MAX_UNTOLD:
+        if (failure.refused or failure.by_proxy) and len(self._untold_refusals) < MAX_UNTOLD:
             self._untold_refusals[failure] = None
 
     def failure_for(self, url: str, since: float) -> Failure | None:

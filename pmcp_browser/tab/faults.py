@@ -53,11 +53,17 @@ async def guard_failure(tab: Tab, request: Request) -> Failure | None:
         return await guard.check(*endpoint(request.url))
     await guard.flush()
     # The browser may have connected ahead of the request, and our own events may arrive after the guard's.
-    return events.failure_for(request.url, request.started - 1) if is_guards_doing(request) else None
+    return events.failure_for(request.url, request.started - 1) if may_be_guards_doing(request) else None
 
 
 def is_guards_doing(request: Request) -> bool:
     return any(sign in (request.error or "") for sign in ("SOCKS", "BLOCKED_BY_CLIENT", "tunnel via proxy"))
+
+
+def may_be_guards_doing(request: Request) -> bool:
+    """Behind a company's proxy, the guard may accept a connection, and then have to close it."""
+    closed = ("ERR_EMPTY_RESPONSE", "ERR_CONNECTION_CLOSED", "ERR_CONNECTION_RESET")
+    return is_guards_doing(request) or any(sign in (request.error or "") for sign in closed)
 
 
 async def explain_failed_load(tab: Tab, load: Load) -> str:

@@ -14,7 +14,7 @@ from harness.calls.tool import tool
 from harness.common.errors import BadInput, HarnessError
 from harness.common.tasks import together
 from harness.common.text import notice, one_line, quoted
-from pmcp_browser.tab.faults import is_guards_doing
+from pmcp_browser.tab.faults import may_be_guards_doing
 from pmcp_browser.tab.tab import Tab
 from pmcp_browser.tab.urls import endpoint, shown
 from pmcp_browser.tools.arguments import InProfile, InTab, PageNumber
@@ -138,7 +138,7 @@ def _line(tab: Tab, request: Request, mask: Mask) -> str:
 
 
 def _result(tab: Tab, request: Request) -> str:
-    failure = is_guards_doing(request) and tab.shared.events.failure_for(request.url, request.started - 1)
+    failure = may_be_guards_doing(request) and tab.shared.events.failure_for(request.url, request.started - 1)
     if failure:
         return f"{'refused' if failure.refused else 'failed'} ({failure.reason})"
     status = str(request.status or "")

@@ -114,6 +114,7 @@ class Lab:
         outside = any(each.startswith(f"{address}/") for each in _ADDRESSES["outside"])
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
         made = self.socket("outside" if outside else "inside", family, kind or socket.SOCK_STREAM)
+        made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, made.type == socket.SOCK_STREAM)
         self._stack.enter_context(made).bind((address, port))
         if made.type == socket.SOCK_STREAM:
             made.listen(1024)

@@ -120,15 +120,22 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         site = _site_named(self.server, urlsplit(f"//{self.headers['Host']}").hostname)
         path, _, query = self.path.partition("?")
-        body = self.rfile.read(int(self.headers["Content-Length"] or 0))
-        request = Request(self.command, path, query, self.headers, body)
+        request = Request(self.command, path, query, self.headers, self._body())
         site.requests.append(request)
-        if self.headers["Sec-WebSocket-Key"]:
+        if self.headers["Upgrade"] == "websocket":
             self._hold_websocket(site, request)
         else:
             self._send(site.respond(request), path)
 
     do_POST = do_PUT = do_DELETE = do_OPTIONS = do_HEAD = do_GET
+
+    def _body(self):
+        if self.headers["Transfer-Encoding"] != "chunked":
+            return self.rfile.read(int(self.headers["Content-Length"] or 0))
+        body = b""
+        while chunk := self.rfile.read(int(self.rfile.readline(), 16) + 2)[:-2]:
+            body += chunk
+        return body
 
     def _send(self, response, path):
         body = response.body.encode() if isinstance(response.body, str) else response.body

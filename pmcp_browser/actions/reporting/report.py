@@ -20,7 +20,7 @@ from pmcp_browser.reading.diff import describe_difference, describe_passing, lin
 from pmcp_browser.reading.page import read, require_document
 from pmcp_browser.reading.source_maps.stacks import first_uncaught
 from pmcp_browser.tab.errors import DialogOpen, Stale, TabClosed
-from pmcp_browser.tab.faults import explain_failed_load, is_guards_doing, status_text
+from pmcp_browser.tab.faults import explain_failed_load, may_be_guards_doing, status_text
 from pmcp_browser.tab.loading import Load
 from pmcp_browser.tab.tab import Tab
 from pmcp_browser.tab.urls import BLANK, endpoint, shown
@@ -155,7 +155,7 @@ class ActionReport:
         await self._tell_requests()
         if error := await first_uncaught(tab, self._browser.rules):
             self._events.append(f"The page's script threw an error: {tab.network.mask().text(error)}")
-        if any(is_guards_doing(each) for each in tab.network.since(self.since)):
+        if any(may_be_guards_doing(each) for each in tab.network.since(self.since)):
             await tab.shared.guard.flush()
         if loading.document is not self._document:
             await self._tell_new_page()
