@@ -79,7 +79,7 @@ class Dialler:
             raise Stopped(Fault.PROXY_TIMEOUT, f"made no connection within {TUNNEL_SECONDS} s") from None
 
     def fault_in(self, answer: h11.Response) -> Stopped:
-        """For an answer that is the proxy's own. Its page is never read: squid's quotes our sign-in."""
+        """For an answer that is the proxy's own. Its page may quote our sign-in (CVE-2025-62168)."""
         status, squids = answer.status_code, header(answer, b"x-squid-error")
         if status == 407:
             ways = header(answer, b"proxy-authenticate")

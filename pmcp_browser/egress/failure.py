@@ -77,7 +77,7 @@ PROXY_ADVICE = {
     Fault.PROXY_REFUSED: "Its admin can allow the site. A proxy that allows by name needs "
     "browser.proxy_resolves in control.toml, and an inner host may belong in browser.proxy_bypass",
     Fault.PROXY_WEBSOCKET: "Use wss://, or have its admin allow CONNECT to that port, or WebSocket upgrades",
-    Fault.PROXY_TIMEOUT: "The site or the proxy may be down. Try again later",
+    Fault.PROXY_TIMEOUT: "The site or the proxy may be down. `pmcp-browser doctor` tries the proxy",
     Fault.PROXY_FAILED: "The site may be down, or its name misspelt. An inner host may belong in "
     "browser.proxy_bypass in control.toml",
 }
