@@ -13,6 +13,7 @@ from harness.common.tasks import task_group
 from harness.doctor.exam import Exam
 from harness.doctor.rows import Fix, Row
 from harness.doctor.server import examine_server
+from harness.paths import state_folder
 from harness.policy.approval import Approval
 from harness.policy.project import HostPolicy
 from pmcp_browser.chromium.cdp import Session
@@ -20,7 +21,9 @@ from pmcp_browser.chromium.executable import Executable, NoBrowser, find_executa
 from pmcp_browser.chromium.flags import WEBGL_IS_ON
 from pmcp_browser.chromium.launch import Launch, launch
 from pmcp_browser.chromium.managed_policy import policy_files
+from pmcp_browser.chromium.profile import profile_folder, seed_record
 from pmcp_browser.chromium.slots import describe_holders, taken_slots
+from pmcp_browser.chromium.storage_state import read_storage_state
 from pmcp_browser.egress.guard import Failure, rules_for, run_guard
 
 _TRIALS = ("confined launch", "guard", "managed policy")
@@ -41,8 +44,26 @@ async def _check_browser(exam: Exam) -> None:
         policy_files(exam.settings())
     except BadFile as error:
         exam.add(Row("managed policy", "fail", str(error), Fix(f"Correct that file, or {exam.config_path}.")))
+    for name, profile in exam.config.browser.profiles.items():
+        if profile.storage_state:
+            exam.add(_check_storage_state(name, exam.settings().resolve(profile.storage_state)))
     causes = ("control.toml", "sandbox", "Chromium", "managed policy")
     await exam.attempt(_TRIALS, lambda: _try_browser(exam), after=causes)
+
+
+def _check_storage_state(profile: str, path: Path) -> Row:
+    check = f"profile {profile}"
+    try:
+        state, _ = read_storage_state(path)
+    except BadFile as error:
+        if not path.exists() and seed_record(profile_folder(state_folder(), profile)).exists():
+            return Row(check, "ok", f"{path} was loaded, and is no longer there.")
+        return Row(check, "fail", str(error), Fix(f"Correct {path}, or take storage_state out."))
+    found = f"{path} has {len(state.cookies)} cookie(s) and {len(state.origins)} origin(s)."
+    if left_out := state.left_out():
+        advice = "If the profile is then signed out, save the file again, or sign in through the browser."
+        return Row(check, "warn", f"{found} Not loaded: {'; '.join(left_out)}.", Fix(advice))
+    return Row(check, "ok", found)
 
 
 async def _check_slots(limit: int) -> Row:

@@ -47,11 +47,14 @@ class ComputerConfig(Model):
 class ProfileConfig(Model):
     clone_from: str | None = None
     cdp_url: str | None = None
+    storage_state: Annotated[str, AfterValidator(_file_path)] | None = None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if self.clone_from and self.cdp_url:
             raise ValueError("give clone_from or cdp_url, not both")
+        if self.storage_state and (self.clone_from or self.cdp_url):
+            raise ValueError("give storage_state without clone_from or cdp_url")
         return self
 
 

@@ -3,11 +3,12 @@
 import os
 import shlex
 from collections.abc import Iterator
+from ipaddress import ip_address
 from pathlib import Path
 
 from harness.paths import config_folder, state_folder
-from harness.policy.hosts import as_address, lists_domain, url_host
-from harness.policy.project import DOWNLOADS, HostPolicy, LaunchEntry, split_endpoint
+from harness.policy.hosts import METADATA_RANGES, Ports, as_address, as_network, lists_domain, url_host
+from harness.policy.project import DOWNLOADS, BrowserPolicy, HostPolicy, LaunchEntry, split_endpoint
 
 _DOWNLOADS = f"the downloads folder of the workspace or server that starts it ({DOWNLOADS})"
 
@@ -27,7 +28,7 @@ def changes(old: HostPolicy, new: HostPolicy) -> list[str]:
 
 def cautions(host: HostPolicy) -> list[str]:
     """What a person might not see in the entries."""
-    found = list(_gaps_in(host.browser.deny_domains))
+    found = [*_gaps_in(host.browser.deny_domains), *_wide_entries(host.browser)]
     for folder in dict.fromkeys(host.folders()):
         if not os.path.isdir(folder):
             found.append(f"{folder} is not a folder now.")
@@ -52,6 +53,23 @@ def _gaps_in(denied: list[str]) -> Iterator[str]:
             )
 
 
+def _wide_entries(browser: BrowserPolicy) -> Iterator[str]:
+    patterns = dict.fromkeys(split_endpoint(entry)[0] for entry in browser.allow_private)
+    for hosts in patterns:
+        if hosts.startswith("*."):
+            yield (
+                f"Whoever can make a name under {hosts[2:]} can point it at any private address, and its "
+                "pages may use every approved host."
+            )
+        elif network := as_network(hosts):
+            if any(ip_address(each) in network for each in ("127.0.0.1", "::1")):
+                yield f"{hosts} holds this machine's own loopback, with the services that listen only there."
+            if any(each[0] in network for each in METADATA_RANGES):
+                yield f"{hosts} holds cloud metadata addresses. Those stay closed."
+    if browser.allow_domains and any(map(as_network, patterns)):
+        yield "A name outside allow_domains is not looked up, so no address range opens it."
+
+
 def visible(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
@@ -64,14 +82,32 @@ def _sentences(host: HostPolicy) -> Iterator[str]:
         yield f"Of public sites, the browser can reach only those listed: {_domain(domain)}."
     for domain in browser.deny_domains:
         yield f"The browser is refused {_domain(domain)}."
-    for entry in browser.allow_private:
-        name, port = split_endpoint(entry)
-        every_port = "" if port else f" (every port of {url_host(name)})"
-        yield f"The browser can reach {entry}{every_port}, even at a private address."
+    yield from map(_reach, browser.allow_private)
     for folder in browser.upload:
         yield f"The browser can upload any file under {folder} to any page."
     for app in host.desktop.launch:
         yield from _app(app)
+
+
+def _reach(entry: str) -> str:
+    hosts, ports = split_endpoint(entry)
+    if network := as_network(hosts):
+        size = network.num_addresses
+        count = f"{size:,}" if size <= 2**32 else f"2^{size.bit_length() - 1}"
+        which = f"all {count} addresses from {network[0]} to {network[-1]}" if size > 1 else network[0]
+        extent = f"{_ports(ports)}, at {which}"
+        return f"The browser can reach {entry} ({extent}), under any name that leads there."
+    if hosts.startswith("*."):
+        extent = f" ({_ports(ports)} of every name under {hosts[2:]}, at any depth)"
+    else:
+        extent = "" if isinstance(ports, int) else f" ({_ports(ports)} of {url_host(hosts)})"
+    return f"The browser can reach {entry}{extent}, even at a private address."
+
+
+def _ports(ports: Ports) -> str:
+    if isinstance(ports, tuple):
+        return f"the {ports[1] - ports[0] + 1:,} ports from {ports[0]} to {ports[1]}"
+    return f"port {ports}" if ports else "every port"
 
 
 def _domain(pattern: str) -> str:

@@ -3,9 +3,12 @@
 import re
 import socket
 from collections.abc import Collection
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
 type Address = IPv4Address | IPv6Address
+type Network = IPv4Network | IPv6Network
+# One port, the first and last of a range, or None for every port.
+type Ports = int | tuple[int, int] | None
 
 DEFAULT_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
 # Cloud services that hand out a machine's credentials. Several lie inside ranges that can be approved.
@@ -68,6 +71,15 @@ def as_address(host: str) -> Address | None:
         return None
 
 
+def as_network(hosts: str) -> Network | None:
+    """The address range that the hosts of an `allow_private` entry are, or None for any other kind."""
+    return ip_network(hosts) if "/" in hosts else None
+
+
+def covers_port(ports: Ports, port: int) -> bool:
+    return ports[0] <= port <= ports[1] if isinstance(ports, tuple) else ports in (None, port)
+
+
 def unwrapped(address: Address) -> Address:
     """The IPv4 address that a mapped or NAT64 address leads to; any other as it is, without its zone."""
     if isinstance(address, IPv4Address):
@@ -86,6 +98,10 @@ def is_metadata(target: Address | str) -> bool:
     return any(inner in network for network in METADATA_RANGES)
 
 
+def is_all_metadata(network: Network) -> bool:
+    return any(network[0] in each and network[-1] in each for each in METADATA_RANGES)
+
+
 def url_host(host: str) -> str:
     """A canonical host as it stands in a URL."""
     return f"[{host}]" if ":" in host else host
@@ -93,5 +109,10 @@ def url_host(host: str) -> str:
 
 def lists_domain(patterns: Collection[str], host: str) -> bool:
     """`example.com` is that name alone, and `*.example.com` every name under it."""
+    return any(pattern in patterns for pattern in patterns_of(host))
+
+
+def patterns_of(host: str) -> list[str]:
+    """The host itself, and each `*.` pattern that covers it."""
     labels = host.split(".")
-    return host in patterns or any(".".join(["*", *labels[n:]]) in patterns for n in range(1, len(labels)))
+    return [host, *(".".join(["*", *labels[n:]]) for n in range(1, len(labels)))]

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from ipaddress import ip_interface
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -12,7 +13,16 @@ from harness.common.models import Model
 from harness.common.text import quoted
 from harness.common.tomlfile import read_model
 from harness.paths import AUTO, SERVERS
-from harness.policy.hosts import as_address, canonical_host, is_metadata, url_host
+from harness.policy.hosts import (
+    Ports,
+    as_address,
+    as_network,
+    canonical_host,
+    is_all_metadata,
+    is_metadata,
+    unwrapped,
+    url_host,
+)
 
 PROJECT_FILE = "pmcp.toml"
 OUR_PROGRAMS = ("harness", *SERVERS)
@@ -20,20 +30,58 @@ MAX_ENTRIES = 10_000
 MAX_FOLDERS = 100
 # In an app's `read` or `write`. It is approved as this word, since each workspace has another such folder.
 DOWNLOADS = "@downloads"
-_ENDPOINTS = 'allow_private = ["localhost:5173", "staging.corp:*", "10.0.4.7:8443", "[::1]:8080"]'
+_ENDPOINTS = (
+    'allow_private = ["localhost:5173", "localhost:3000-3999", "[::1]:*", "*.corp.example:443", '
+    '"10.0.4.0/24:443", "[fd00:1::/64]:443"]'
+)
 _DOMAINS = '["example.com", "*.example.com"]'
 _FOLDERS = '["./fixtures"]'
 
 
-def split_endpoint(entry: str) -> tuple[str, int | None]:
-    """The canonical host of an `allow_private` entry, and its port: None for `*`."""
-    parts = re.fullmatch(r"(\[[^\]]+\]|[^:/\[\]]+):(\*|[0-9]{1,5})", entry.strip())
+def split_endpoint(entry: str) -> tuple[str, Ports]:
+    """The hosts of an `allow_private` entry (one, `*.domain` or `address/prefix`), and its ports."""
+    parts = re.fullmatch(
+        r"(\[[^\]]+\]|[0-9.]+/[0-9]+|[^:/\[\]]+):(\*|[0-9]{1,5}(?:-[0-9]{1,5})?)", entry.strip()
+    )
     if not parts:
         raise ValueError("is not host:port, with no scheme or path")
-    port = None if parts[2] == "*" else int(parts[2])
-    if port is not None and not 1 <= port <= 65535:
+    ports = _ports(parts[2])
+    return _range(parts[1]) if "/" in parts[1] else _host_pattern(parts[1]), ports
+
+
+def _ports(written: str) -> Ports:
+    if written == "*":
+        return None
+    first, last = int(written.partition("-")[0]), int(written.rpartition("-")[2])
+    if not (1 <= first <= 65535 and 1 <= last <= 65535):
         raise ValueError("has a port outside 1 to 65535")
-    return _host(parts[1]), port
+    if first > last:
+        raise ValueError("has a range of ports that ends before it begins")
+    return first if first == last else None if (first, last) == (1, 65535) else (first, last)
+
+
+def _range(written: str) -> str:
+    try:
+        given = ip_interface(written.strip("[]"))
+    except ValueError:
+        raise ValueError("is not a range of addresses, such as 10.0.4.0/24 or [fd00:1::/64]") from None
+    network = given.network
+    if "%" in written:
+        raise ValueError("has an IPv6 zone, which a range cannot have")
+    if given.ip != network[0]:
+        raise ValueError(f"is not the start of its range, which is {url_host(str(network))}")
+    # Such an address is judged by the IPv4 address inside, so this range would match nothing.
+    if {unwrapped(network[end]).version for end in (0, -1)} == {4} != {network.version}:
+        raise ValueError("is a range of IPv4 addresses in IPv6's spelling. Write it as IPv4")
+    return str(network)
+
+
+def _host_pattern(written: str) -> str:
+    name = written.removeprefix("*.")
+    host = _host(name)
+    if name != written and as_address(host):
+        raise ValueError("puts *. before an address")
+    return host if name == written else f"*.{host}"
 
 
 def _host(written: str) -> str:
@@ -49,25 +97,22 @@ def _host(written: str) -> str:
 
 def _endpoint(entry: str) -> str:
     try:
-        host, port = split_endpoint(entry)
-        if is_metadata(host):
+        hosts, ports = split_endpoint(entry)
+        network = as_network(hosts)
+        # A wider range may hold metadata addresses. They stay closed, and the rest of it opens.
+        if is_all_metadata(network) if network else is_metadata(hosts):
             raise ValueError("is a cloud metadata address, which can never be approved")
     except ValueError as error:
         raise ValueError(f"{quoted(entry)} {error}. For example: {_ENDPOINTS}") from None
-    return f"{url_host(host)}:{port or '*'}"
+    return f"{url_host(hosts)}:{'-'.join(map(str, ports)) if isinstance(ports, tuple) else ports or '*'}"
 
 
 def _domain(entry: str) -> str:
-    name = entry.strip().removeprefix("*.")
-    wildcard = "*." if name != entry.strip() else ""
     try:
-        host = _host(name)
-        if wildcard and as_address(host):
-            raise ValueError("puts *. before an address")
+        return _host_pattern(entry.strip())
     except ValueError as error:
         advice = f"Give no scheme, port or path. For example: {_DOMAINS}"
         raise ValueError(f"{quoted(entry)} {error}. {advice}") from None
-    return wildcard + host
 
 
 def _folder(entry: str) -> str:

@@ -23,10 +23,15 @@ from harness.policy.project import (
     split_endpoint,
 )
 
+# After a scheme, a slash begins a path. Without one, 10.0.4.0/24 is a range.
 _TYPED = re.compile(
-    r"(?:(?P<scheme>\w+)://)?(?P<host>\[[^\]]*\]|[^:/?#]*)(?::(?P<port>[^/?#]*))?(?:[/?#].*)?"
+    r"(?:(?P<scheme>\w+)://)?(?P<host>\[[^\]]*\]|^[0-9.]+/[^:/?#]+|[^:/?#]*)"
+    r"(?::(?P<port>[^/?#]*))?(?:[/?#].*)?"
 )
-_EXAMPLES = "For example: localhost:5173, https://staging.corp, 'staging.corp:*' or '[::1]:8080'."
+_EXAMPLES = (
+    "For example: localhost:5173, https://staging.corp, localhost:3000-3999, '*.corp.example:443', "
+    "10.0.4.0/24:443 or '[fd00:1::/64]:*'."
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ def grant_for(typed: str, browser: BrowserPolicy) -> Grant:
     if not parts or (scheme and scheme not in DEFAULT_PORTS):
         raise BadInput(f"{quoted(typed)} is not a host and port, or a web address. {_EXAMPLES}")
     host, port = parts["host"], parts["port"] or DEFAULT_PORTS.get(scheme)
+    if "/" in host and not port:
+        raise BadInput(f"{quoted(typed)} needs a port. {_EXAMPLES}")
     key, entry = ("allow_private", f"{host}:{port}") if port else ("allow_domains", host)
     try:
         [entry] = getattr(BrowserPolicy.parse({key: [entry]}), key)

@@ -112,9 +112,16 @@ class Browser:
 
     async def enforce(self, rules: Rules) -> None:
         """If that cannot be done, the browser ends: it must not go on under the old rules."""
+        if self._parts.stored and rules.ranges and not self._parts.stored.has_no_cached_pages:
+            await self.save_logins()
+            self.liveness.give_up(
+                "An address range was approved, which a named profile takes only at a launch. Its logins are "
+                "kept."
+            )
         if rules != self.rules and not self.gone:
             try:
                 async with self.liveness.monitored():
+                    await self._filter.prepare_for(rules)
                     await self.shared.guard.update(rules)
                     await self._filter.enforce(rules)
             except HarnessError as error:

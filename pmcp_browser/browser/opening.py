@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import anyio
+
 from harness.calls.supervisor import Supervisor
 from harness.common.errors import HarnessError
 from harness.common.tasks import Signal, task_group
@@ -134,8 +136,14 @@ async def _launch(stack: AsyncExitStack, opening: Opening, guard: Guard, scratch
         else None
     )
     await stack.enter_async_context(opening.slots.take(f"profile {opening.profile}"))
+    if stored and opening.rules.ranges:
+        await anyio.to_thread.run_sync(stored.drop_cached_pages)
     folder = stored.folder if stored else None
     plan = Launch(settings, executable, folder, scratch, options.viewport, display, options.unconfined)
+    if stored and (source := config.profiles[opening.profile].storage_state):
+        from pmcp_browser.chromium.seeding import seed
+
+        await seed(stored, settings.resolve(source), plan, opening.tell)
     chromium = await stack.enter_async_context(launch(plan))
     guard.serve(chromium.proxy_listener)
     viewport = None if headed else options.viewport

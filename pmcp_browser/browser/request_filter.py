@@ -1,11 +1,12 @@
 """What only the browser knows about a request, put to the rules: its scheme, and which page made it.
 
 The guard sees connections, not pages. So it cannot tell an approved private host's own requests from those
-that a public page sends there.
+that a public page sends there. In turn, only the guard knows which names lead into an approved address range.
 """
 
 from collections.abc import Awaitable
 from contextlib import suppress
+from dataclasses import replace
 
 from anyio.abc import TaskGroup
 
@@ -14,9 +15,9 @@ from harness.common.text import one_line
 from pmcp_browser.chromium.cdp import Json, Session
 from pmcp_browser.egress.audit import AuditLog
 from pmcp_browser.egress.failure import Failure
-from pmcp_browser.policy.mocks import MockVerdict, judge_mock
+from pmcp_browser.policy.mocks import MockVerdict, judge_mock, receivers_of
 from pmcp_browser.policy.origins import PageRequest, judge_request
-from pmcp_browser.policy.rules import Rules
+from pmcp_browser.policy.rules import Rules, endpoint_of
 from pmcp_browser.policy.schemes import judge_scheme
 from pmcp_browser.policy.verdict import Reason
 from pmcp_browser.tab.dialogs import Answer, Dialog
@@ -38,33 +39,71 @@ class RequestFilter:
         self._audit = audit
         self._judges_documents = judges_documents
         self.rules: Rules | None = None
+        self._applied = Rules()
         root.on("Fetch.requestPaused", self._paused)
         root.on("Fetch.authRequired", self._sign_in_asked)
 
+    async def prepare_for(self, rules: Rules) -> None:
+        """Protect the hosts of `rules` too, before the guard opens them."""
+        self._applied = replace(rules, allow_private=rules.allow_private | self._applied.allow_private)
+        await self.intercept()
+
     async def enforce(self, rules: Rules) -> None:
         if rules != self.rules:
-            self.rules = rules
+            self.rules = self._applied = rules
             await self.intercept()
 
     async def intercept(self) -> None:
         """Have Chromium show us the requests that the rules or the mocks are about."""
         # A headless shell ignores the managed policy's list of schemes, so this does that job too.
         patterns = [{"resourceType": "Document"}, {"urlPattern": "file:*"}]
-        patterns += [{"urlPattern": f"*{host}*"} for host in (self.rules or Rules()).private_hosts]
-        patterns += [{"urlPattern": "http*"}] * bool(self._shared.mocks.all)
+        patterns += [{"urlPattern": f"*{host}*"} for host in self._applied.private_hosts]
+        patterns += [{"urlPattern": "http*"}] * bool(self._shared.mocks.all or self._applied.ranges)
         await self._root.send("Fetch.enable", patterns=patterns, handleAuthRequests=True)
 
     def _paused(self, event: Json) -> None:
-        url = event["request"]["url"]
+        request, rules = self._describe(event), self._applied
+        url = request.url
         if judge_scheme(url).refusal:
             self._shared.events.tell(str(scheme_refusal(url)))
             self._decide(event, allowed=False)
-        elif reason := judge_request(self._describe(event), self.rules or Rules()).refusal:
-            failure = Failure(*endpoint(url), reason)
+        elif reason := judge_request(request, rules).refusal:
+            self._refuse_sender(event, Failure(*endpoint(url), reason))
+        elif self._names_to_look_up([url]) and judge_request(request, rules, in_range=True).refusal:
+            self._tasks.start_soon(self._pass_outside_ranges, event)
+        else:
+            self._pass(event)
+
+    def _refuse_sender(self, event: Json, failure: Failure) -> None:
+        self._refuse(event, failure)
+        with suppress(OSError):
+            self._audit.record("refused", failure.host, failure.port, failure.reason)
+
+    def _names_to_look_up(self, urls: list[str]) -> set[tuple[str, int]]:
+        endpoints = filter(None, map(endpoint_of, urls))
+        return {each for each in endpoints if self._applied.needs_look_up(*each)}
+
+    async def _check_outside_ranges(self, urls: list[str]) -> Failure | None:
+        for host, port in self._names_to_look_up(urls):
+            try:
+                if failure := await self._shared.guard.check_outside_ranges(host, port):
+                    return failure
+            except HarnessError:
+                return Failure(host, port, Reason.GUARD_ERROR)
+        return None
+
+    async def _pass_outside_ranges(self, event: Json) -> None:
+        """For a request whose sender may not use an approved host, to a name that could be one."""
+        if not (failure := await self._check_outside_ranges([event["request"]["url"]])):
+            self._pass(event)
+        elif failure.reason is Reason.ORIGIN:
+            self._refuse_sender(event, failure)
+        else:
             self._refuse(event, failure)
-            with suppress(OSError):
-                self._audit.record("refused", failure.host, failure.port, failure.reason)
-        elif endpoint(url)[0] and (mock := self._shared.mocks.match(url)):
+
+    def _pass(self, event: Json) -> None:
+        url = event["request"]["url"]
+        if endpoint(url)[0] and (mock := self._shared.mocks.match(url)):
             self._tasks.start_soon(self._ask_guard, event, mock)
         elif self._judges_documents and event["resourceType"] == "Document" and endpoint(url)[0]:
             self._tasks.start_soon(self._ask_guard, event)
@@ -81,14 +120,16 @@ class RequestFilter:
         if failure:
             self._refuse(event, failure)
         elif mock:
-            self._answer(event, mock)
+            await self._answer(event, mock)
         else:
             self._decide(event, allowed=True)
 
-    def _answer(self, event: Json, mock: Mock) -> None:
+    async def _answer(self, event: Json, mock: Mock) -> None:
         request, mocks, tell = event["request"], self._shared.mocks, self._shared.events.tell
         what = f"{one_line(request['method'], 20)} {shown(request['url'].partition('?')[0], 120)}"
-        verdict = judge_mock(self._describe(event), mock.content_type, self.rules or Rules())
+        described = self._describe(event)
+        in_range = await self._check_outside_ranges([described.url, *receivers_of(described)])
+        verdict = judge_mock(described, mock.content_type, self._applied, bool(in_range))
         mocks.note_answered(event.get("networkId", ""), mock)
         if verdict is MockVerdict.REFUSED:
             tell(f"{what} was failed: a mock cannot give code to an approved host or its pages.")

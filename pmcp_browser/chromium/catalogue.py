@@ -34,6 +34,7 @@ def catalogue(settings: Settings, running_here: Collection[str] = ()) -> Catalog
                 "other_server": user,
                 "path": folder and str(folder),
                 "clone_from": config and config.clone_from,
+                "storage_state": config and config.storage_state,
             }
         )
     theirs = [

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import shutil
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -33,6 +34,26 @@ class StoredProfile:
         self._unsaved: list[Json] | None = None
         self._jar = folder.with_name(f"{folder.name}.cookies.json")
         self._saved: list[Json] | None = None
+        self.has_no_cached_pages = False
+
+    @property
+    def has_unsaved_cookies(self) -> bool:
+        return self._unsaved is not None
+
+    def drop_cached_pages(self) -> None:
+        """Before a launch with address ranges: a name that leads into one may have left code from outside."""
+        inner = self.folder / "Default"
+        try:
+            if inner.is_symlink():  # the browser can write here
+                raise OSError(f"{inner} is a link")
+            for cache in filter(os.path.lexists, (inner / "Cache", inner / "Service Worker")):
+                shutil.rmtree(cache)
+        except OSError as error:
+            raise HarnessError(
+                f"With an address range approved, the cache and the service workers in {inner} must be "
+                f"deleted before a launch, and that failed: {describe_os_error(error)}. A person must fix it."
+            ) from None
+        self.has_no_cached_pages = True
 
     async def restore_cookies(self, browser: Session) -> None:
         if not self._jar.exists():
@@ -49,14 +70,7 @@ class StoredProfile:
             self._tell(f"The profile's saved cookies were damaged, and are set aside as {aside}.")
             return
         await browser.send("Storage.clearCookies")
-        # One at a time, so that one which Chromium no longer takes does not cost the rest.
-        lost = 0
-        for answer in [browser.send("Storage.setCookies", cookies=[cookie]) for cookie in self._saved]:
-            try:
-                await answer
-            except CdpError:
-                lost += 1
-        if lost:
+        if lost := await set_cookies(browser, self._saved):
             self._tell(f"{lost} of the profile's cookies could not be restored.")
 
     async def save_cookies(self, browser: Session, *, closing: bool = False) -> None:
@@ -81,6 +95,17 @@ class StoredProfile:
         self._saved, self._unsaved = cookies, None
 
 
+async def set_cookies(browser: Session, cookies: list[Json]) -> int:
+    """Gives how many Chromium refused. One costs its whole batch, and each batch is slow, so we halve it."""
+    try:
+        await browser.send("Storage.setCookies", cookies=cookies)
+    except CdpError:
+        if not (half := len(cookies) // 2):
+            return len(cookies)
+        return await set_cookies(browser, cookies[:half]) + await set_cookies(browser, cookies[half:])
+    return 0
+
+
 def _storable(cookie: Json) -> Json:
     kept = {key: cookie[key] for key in _COOKIE_KEYS if key in cookie}
     return kept if cookie["session"] else {**kept, "expires": cookie["expires"]}
@@ -88,6 +113,11 @@ def _storable(cookie: Json) -> Json:
 
 def profile_folder(state: Path, name: str) -> Path:
     return state / "browser" / name
+
+
+def seed_record(folder: Path) -> Path:
+    """It exists once the profile has loaded its `storage_state`."""
+    return folder.with_name(f"{folder.name}.loaded.json")
 
 
 def _lock_path(folder: Path) -> Path:
@@ -124,6 +154,8 @@ async def open_profile(
         lock.truncate()
         print(os.getpid(), file=lock, flush=True)
         profile = StoredProfile(folder, settings.config.browser.max_profile_size, tell)
+        if not folder.exists():
+            seed_record(folder).unlink(missing_ok=True)
         source = settings.config.browser.profiles[name].clone_from
         if source and not folder.exists():
             from pmcp_browser.chromium.system_profiles import clone, find_source

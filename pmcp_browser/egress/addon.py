@@ -16,6 +16,7 @@ from pmcp_browser.egress.audit import AuditLog
 from pmcp_browser.egress.failure import Failure, Fault
 from pmcp_browser.policy.addresses import fixed_addresses, judge, judge_name, judge_unguarded
 from pmcp_browser.policy.origins import judge_websocket
+from pmcp_browser.policy.rebinding import Sides
 from pmcp_browser.policy.rules import Rules
 from pmcp_browser.policy.verdict import Reason, Verdict
 
@@ -53,6 +54,7 @@ class Egress:
         self._audit = audit
         self._report = report
         self._open: dict[str, Target] = {}
+        self._sides = Sides()
 
     async def server_connect(self, data: ServerConnectionHookData) -> None:
         # mitmproxy goes on to connect when a hook raises: so the error is set first, and cleared last.
@@ -93,10 +95,17 @@ class Egress:
         target = Target(host, port)
         try:
             addresses = await self._resolve(target)
-            self._require(judge_unguarded(target.host, addresses, port, self._rules, network.own_addresses()))
+            verdict = judge_unguarded(target.host, addresses, port, self._rules, network.own_addresses())
+            self._require(self._on_its_side(target, verdict))
         except Exception as error:
             return self._failure(target, error)
         return None
+
+    async def check_outside_ranges(self, host: str, port: int) -> Failure | None:
+        """None only if no address range will open this canonical host and port to this browser."""
+        if self._sides.in_range(host, port) is None and (failure := await self.check(host, port)):
+            return failure
+        return Failure(host, port, Reason.ORIGIN) if self._sides.in_range(host, port) else None
 
     def update(self, rules: Rules) -> list[str]:
         """Put `rules` in force, and give the ids of the clients whose connections must now go."""
@@ -153,8 +162,17 @@ class Egress:
     def _verdict(self, target: Target) -> Verdict:
         own = network.own_addresses()
         verdict = judge(target.host, target.addresses or (), target.port, self._rules, own)
+        verdict = self._on_its_side(target, verdict)
         target.judged_by, target.private = self._rules, verdict.private
-        return verdict if target.origin is None else judge_websocket(verdict, target.origin, self._rules)
+        if target.origin is None:
+            return verdict
+        return judge_websocket(verdict, target.origin, self._rules, (target.host, target.port))
+
+    def _on_its_side(self, target: Target, verdict: Verdict) -> Verdict:
+        # A host that a person has named is approved wherever it leads.
+        if not target.addresses or self._rules.approves_private(target.host, target.port):
+            return verdict
+        return self._sides.hold(target.host, target.port, verdict)
 
     @staticmethod
     def _require(verdict: Verdict) -> None:

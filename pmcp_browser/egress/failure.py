@@ -36,7 +36,10 @@ _OTHER_REFUSALS = {
     Reason.DAEMON: "it is the harness daemon (the port in control.json), which can never be approved",
     Reason.DENIED_DOMAIN: "it is in deny_domains. A person can take it out of pmcp.toml, and run "
     "`harness host approve`",
-    Reason.ORIGIN: "a page that is not itself in allow_private may not use an approved private host",
+    Reason.ORIGIN: "a page that is not itself in allow_private may not use an approved private host. A "
+    "person can add the page's own host: a name is not trusted for lying in an address range",
+    Reason.REBINDING: "its name has led both into and out of the approved address ranges, as in a DNS "
+    "rebinding attack. If it has really moved, use browser_close and try again",
     Reason.HOST_NAME: "that is not a valid host name or address. Check its spelling",
     Reason.UNRESOLVED: "its name does not resolve here, so the page could have come from any address. "
     "Check its spelling, and this machine's DNS",

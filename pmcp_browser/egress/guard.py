@@ -96,6 +96,10 @@ class Guard:
         """Judge a page that does not come through us. A refusal is audited, but skips `on_failure`."""
         return await self._ask({"check": [host[:1000], port]}, CHECK_SECONDS)
 
+    async def check_outside_ranges(self, host: str, port: int) -> Failure | None:
+        """A name that an address range opens fails for its `origin`, unaudited. Any other is kept outside."""
+        return await self._ask({"outside": [host, port]}, CHECK_SECONDS)
+
     async def flush(self) -> None:
         """Return once each failure that the guard has sent so far has reached `on_failure`."""
         self._require_life()

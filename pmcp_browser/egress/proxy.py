@@ -1,8 +1,8 @@
 """The guard's side of its talk with the server.
 
 Descriptor 3 carries lines of JSON. The server sends its rules first, then requests that each have an `id`
-and may have `rules`, `check` or `release`. We send `ready`, an answer for each `id`, and each `failure`.
-Listening sockets arrive on descriptor 4, each with its number.
+and may have `rules`, `check`, `outside` or `release`. We send `ready`, an answer for each `id`, and each
+`failure`. Listening sockets arrive on descriptor 4, each with its number.
 """
 
 import asyncio
@@ -77,6 +77,8 @@ class Proxy:
                     connection.drop()
         if "check" in request:
             failure = await self._egress.check(*request["check"])
+        if "outside" in request:
+            failure = await self._egress.check_outside_ranges(*request["outside"])
         if "release" in request:
             await self._take_listeners()
             if listener := self._listeners.pop(request["release"], None):

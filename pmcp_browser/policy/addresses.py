@@ -79,7 +79,11 @@ def judge(
     inner = next(filter(None, kinds), None)
     if rules.approves_private(host, port):
         return Verdict(private=inner is not None)
-    return Verdict(inner or by_name.refusal or (None if port in PUBLIC_PORTS else Reason.PORT))
+    refusal = inner or by_name.refusal or (None if port in PUBLIC_PORTS else Reason.PORT)
+    in_range = bool(addresses) and all(rules.in_range(address, port) for address in addresses)
+    if refusal and in_range and not by_name.refusal:
+        return Verdict(private=True, in_range=True)
+    return Verdict(refusal)
 
 
 def judge_unguarded(

@@ -15,11 +15,19 @@ class MockVerdict(Enum):
     REFUSED = auto()
 
 
-def judge_mock(request: PageRequest, content_type: str, rules: Rules) -> MockVerdict:
-    """The answer must forbid sniffing, so that only its `content_type` can make it code."""
-    senders = [] if request.loads_tab else [*senders_of(request), *request.documents]
-    # Where the sender is unknown, as for a shared worker, it may be an approved host.
-    is_unknown = not request.loads_tab and not senders and bool(rules.allow_private)
-    if not is_unknown and not any(map(rules.approves_origin, [request.url, *senders])):
+def receivers_of(request: PageRequest) -> list[str]:
+    """The URLs of the documents that an answer could give code to, beside one at its own URL."""
+    return [] if request.loads_tab else [*senders_of(request), *request.documents]
+
+
+def judge_mock(request: PageRequest, content_type: str, rules: Rules, in_range: bool) -> MockVerdict:
+    """The answer must forbid sniffing, so that only its `content_type` can make it code.
+
+    `in_range` is as in `Verdict`, for the request's host or that of any receiver.
+    """
+    receivers = receivers_of(request)
+    # Where the receiver is unknown, as for a shared worker, it may be an approved host.
+    is_unknown = not request.loads_tab and not receivers and bool(rules.allow_private)
+    if not (in_range or is_unknown or any(map(rules.approves_origin, [request.url, *receivers]))):
         return MockVerdict.WHOLE
     return MockVerdict.REFUSED if _CODE.search(content_type) else MockVerdict.INERT

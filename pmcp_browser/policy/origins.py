@@ -1,9 +1,11 @@
-"""Which pages may use an approved private host: only those of approved hosts."""
+"""Which pages may use an approved private host: its own, and those of trusted hosts."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from pmcp_browser.policy.rules import Rules
+from harness.policy.hosts import as_address
+from pmcp_browser.policy.addresses import classify
+from pmcp_browser.policy.rules import Rules, endpoint_of
 from pmcp_browser.policy.verdict import Reason, Verdict
 
 
@@ -21,14 +23,32 @@ class PageRequest:
     documents: Sequence[str]
 
 
-def judge_request(request: PageRequest, rules: Rules) -> Verdict:
-    if not rules.approves_origin(request.url):
+def is_trusted(origin: str, rules: Rules) -> bool:
+    """Whether its pages may use every approved host.
+
+    Anyone can point a name at an address, so a name is never trusted for lying in a range. Nor is a public
+    address that a wide range happens to hold.
+    """
+    if not (endpoint := endpoint_of(origin)):
+        return False
+    address = as_address(endpoint[0])
+    return rules.approves_private(*endpoint) if address and classify(address) else rules.names(*endpoint)
+
+
+def _may_use(sender: str, target: tuple[str, int] | None, rules: Rules) -> bool:
+    return is_trusted(sender, rules) or (target is not None and endpoint_of(sender) == target)
+
+
+def judge_request(request: PageRequest, rules: Rules, *, in_range: bool = False) -> Verdict:
+    """`in_range` is as in `Verdict`, for the request's host. Only the guard knows that."""
+    if not (in_range or rules.approves_origin(request.url)):
         return Verdict()
     # Following a link is the agent's own act, and shows the page that led there nothing.
     if request.loads_tab and request.method == "GET":
         return Verdict()
-    senders = senders_of(request)
-    return Verdict(None if senders and all(map(rules.approves_origin, senders)) else Reason.ORIGIN)
+    senders, target = senders_of(request), endpoint_of(request.url)
+    allowed = senders and all(_may_use(sender, target, rules) for sender in senders)
+    return Verdict(None if allowed else Reason.ORIGIN)
 
 
 def senders_of(request: PageRequest) -> list[str]:
@@ -41,6 +61,9 @@ def senders_of(request: PageRequest) -> list[str]:
     return named[:1] or documents
 
 
-def judge_websocket(connection: Verdict, origin: str, rules: Rules) -> Verdict:
-    """`connection` is the verdict on the connection on which a page at `origin` sent the handshake."""
-    return Verdict(Reason.ORIGIN) if connection.private and not rules.approves_origin(origin) else connection
+def judge_websocket(
+    connection: Verdict, origin: str, rules: Rules, target: tuple[str, int] | None = None
+) -> Verdict:
+    """`connection` is the verdict on the one to `target` on which a page at `origin` sent the handshake."""
+    is_refused = connection.private and not _may_use(origin, target, rules)
+    return Verdict(Reason.ORIGIN) if is_refused else connection

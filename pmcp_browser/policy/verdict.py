@@ -22,6 +22,7 @@ class Reason(StrEnum):
     HOST_NAME = "host-name"
     UNRESOLVED = "unresolved"
     ORIGIN = "origin"
+    REBINDING = "rebinding"
     SCHEME = "scheme"
     FILE = "file"
     DAMAGED_APPROVAL = "damaged-approval"
@@ -31,7 +32,11 @@ class Reason(StrEnum):
 
 @dataclass(frozen=True)
 class Verdict:
-    """`refusal` is None where allowed. `private`: allowed, though not at a public address."""
+    """`refusal` is None where allowed. `private`: allowed, though not at a public address.
+
+    `in_range`: a name that is allowed only because its addresses lie in approved ranges.
+    """
 
     refusal: Reason | None = None
     private: bool = False
+    in_range: bool = False

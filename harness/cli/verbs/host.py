@@ -72,7 +72,10 @@ def status(as_json: JsonFlag = False, system: SystemFlag = False) -> None:
 
 def allow(
     entries: Annotated[
-        list[str], typer.Argument(metavar="ENTRY...", help="Such as localhost:3000, or a URL.")
+        list[str],
+        typer.Argument(
+            metavar="ENTRY...", help="Such as localhost:3000, '*.corp.example:443', 10.0.4.0/24:443 or a URL."
+        ),
     ],
     yes: YesFlag = False,
 ) -> None:

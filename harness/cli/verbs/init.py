@@ -28,7 +28,7 @@ ClientFlag = Annotated[
 ]
 AllowFlag = Annotated[
     list[str] | None,
-    typer.Option("--allow", metavar="ENTRY", help="A private host, such as localhost:5173. May be repeated."),
+    typer.Option("--allow", metavar="ENTRY", help="Such as localhost:5173 or 10.0.4.0/24:443. Repeatable."),
 ]
 
 

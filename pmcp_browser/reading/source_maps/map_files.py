@@ -4,7 +4,7 @@ import json
 
 from harness.common.sizes import MIB
 from pmcp_browser.chromium.cdp import Json
-from pmcp_browser.policy.origins import PageRequest, judge_request
+from pmcp_browser.policy.origins import PageRequest, is_trusted, judge_request
 from pmcp_browser.policy.rules import Rules
 from pmcp_browser.tab.streams import read_stream
 from pmcp_browser.tab.tab import Tab
@@ -38,7 +38,7 @@ async def fetch_for(tab: Tab, rules: Rules, origin: str, url: str) -> tuple[byte
         raise Unavailable(failure.headline)
     # DevTools' own loader passes the guard, and needs no CORS. But it follows redirects, and the request
     # filter is not asked about those. So it is not used where one could lead past that filter.
-    needs_filter = tab.shared.attached or (rules.allow_private and not rules.approves_origin(origin))
+    needs_filter = tab.shared.attached or (rules.allow_private and not is_trusted(origin, rules))
     resource, body = await (_as_the_page(tab, url) if needs_filter else _as_devtools(tab, url))
     if (status := resource.get("httpStatusCode", 0)) >= 400:
         raise Unavailable(f"HTTP {status}")

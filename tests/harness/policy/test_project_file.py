@@ -34,7 +34,7 @@ def test_hosts_are_read_in_one_spelling(tmp_path):
     "entry",
     [
         *("localhost", "http://localhost:5173", "localhost:5173/", "localhost:0", "localhost:65536", "*:*"),
-        *("*.corp:80", "::1:8080", "10.0.0.0/8:80", "010.0.0.1:80", "me@host:80", "[name]:80", ""),
+        *("*corp:80", "::1:8080", "10.0.0.0/8", "010.0.0.1:80", "me@host:80", "[name]:80", ""),
     ],
 )
 def test_a_bad_endpoint_names_the_file_the_key_and_an_example(tmp_path, entry):
