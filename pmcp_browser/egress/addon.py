@@ -22,6 +22,7 @@ from pmcp_browser.egress.upstream import Upstream
 from pmcp_browser.policy.addresses import fixed_addresses, judge, judge_name, judge_unguarded
 from pmcp_browser.policy.origins import judge_websocket
 from pmcp_browser.policy.proxying import direct_addresses, judge_unresolved
+from pmcp_browser.policy.rebinding import Sides
 from pmcp_browser.policy.rules import Rules
 from pmcp_browser.policy.verdict import Reason, Verdict
 
@@ -47,6 +48,7 @@ class Egress:
         self._upstream = upstream
         self._dialler = upstream and Dialler(upstream)
         self._relays: dict[str, asyncio.Task[None]] = {}
+        self._sides = Sides()
 
     async def server_connect(self, data: ServerConnectionHookData) -> None:
         # mitmproxy goes on to connect when a hook raises: so the error is set first, and cleared last.
@@ -92,11 +94,17 @@ class Egress:
             if not addresses and self._proxy_resolves(target.host):
                 self._require(self._verdict(target))
             else:
-                own = network.own_addresses()
-                self._require(judge_unguarded(target.host, addresses, port, self._rules, own))
+                verdict = judge_unguarded(target.host, addresses, port, self._rules, network.own_addresses())
+                self._require(self._on_its_side(target, verdict))
         except Exception as error:
             return self._failure(target, error)
         return None
+
+    async def check_outside_ranges(self, host: str, port: int) -> Failure | None:
+        """None only if no address range will open this canonical host and port to this browser."""
+        if self._sides.in_range(host, port) is None and (failure := await self.check(host, port)):
+            return failure
+        return Failure(host, port, Reason.ORIGIN) if self._sides.in_range(host, port) else None
 
     def update(self, rules: Rules) -> list[str]:
         """Put `rules` in force, and give the ids of the clients whose connections must now go."""
@@ -191,8 +199,18 @@ class Egress:
         else:
             own = network.own_addresses()
             verdict = judge(target.host, target.addresses or (), target.port, self._rules, own)
+        verdict = self._on_its_side(target, verdict)
         target.judged_by, target.private = self._rules, verdict.private
-        return verdict if target.origin is None else judge_websocket(verdict, target.origin, self._rules)
+        if target.origin is None:
+            return verdict
+        return judge_websocket(verdict, target.origin, self._rules, (target.host, target.port))
+
+    def _on_its_side(self, target: Target, verdict: Verdict) -> Verdict:
+        is_reachable = target.addresses or self._proxy_resolves(target.host)
+        # A host that a person has named is approved wherever it leads.
+        if not is_reachable or self._rules.approves_private(target.host, target.port):
+            return verdict
+        return self._sides.hold(target.host, target.port, verdict)
 
     @staticmethod
     def _require(verdict: Verdict) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import threading
 from base64 import b64encode
 from contextlib import asynccontextmanager, contextmanager
@@ -14,6 +15,7 @@ import tomlkit
 from anyio.to_thread import run_sync
 
 from harness.paths import installed_program
+from harness.process.spawn import python_module
 from pmcp_browser.egress.guard import Rules
 from pmcp_browser.egress.upstream import Upstream
 from tests.support.browsing import browsing
@@ -68,10 +70,10 @@ class Company:
             del lab.dns[name]
 
     @asynccontextmanager
-    async def guard(self, url, *approved, **changes):
+    async def guard(self, url, *approved, command=python_module, **changes):
         known = {"user": USER, "password": PASSWORD, "authorities": self.lab.ca_file.read_text()}
         upstream, rules = Upstream(url, **known | changes), Rules(frozenset(approved))
-        async with guard_in(self.lab, rules, self.home, self.failures.append, upstream=upstream) as guard:
+        async with guard_in(self.lab, rules, self.home, self.failures.append, command, upstream) as guard:
             self.running = guard
             yield guard
             assert guard.child.output() == ""
@@ -256,6 +258,19 @@ async def test_with_proxy_resolves_names_pass_and_the_rest_is_still_judged(compa
         assert await company.websocket("far-dev.test", 5173) == "origin"
         assert await guard.check("far.test", 443) is None
     assert company.audit()[:3] == [("allowed", host, None) for host in ("far.test", "far.test", "shop.test")]
+
+
+async def test_a_range_opens_only_what_has_an_address_here_and_has_never_lacked_one(company):
+    forgetful = (
+        "from pmcp_browser.egress import network as n, proxy; n.look_up_briefly = n.look_up; proxy.main()"
+    )
+    command = [sys.executable, "-c", forgetful]
+    async with company.guard(BY_NAME, ("10.77.0.16/28", None), resolves=True, command=lambda _: command):
+        assert await company.get("dev.test", 5173) == "for sale"
+        assert await company.get("far-dev.test", 5173) == "port"
+        assert await company.running.check_outside_ranges("late.test", 80) is None
+        late = company.lab.site("late.test", PAGES, address=STAGING)
+        assert await company.get("late.test") == "rebinding" and late.requests == []
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,9 @@ def test_what_is_dialled_directly(host, addresses, direct):
         ("metadata.google.internal", 80, {}, Verdict(Reason.METADATA)),
         ("metadata", 80, {}, Verdict(Reason.INTERNAL_NAME)),
         ("db.eu.compute.internal", 443, {}, Verdict(Reason.INTERNAL_NAME)),
+        ("shop.example", 8443, {"allow_private": ["10.0.0.0/8:*"]}, Verdict(Reason.PORT)),
+        ("wiki", 80, {"allow_private": ["10.0.0.0/8:*"]}, Verdict(Reason.INTERNAL_NAME)),
+        ("wiki.corp.example", 8443, {"allow_private": ["*.corp.example:*"]}, Verdict(private=True)),
         ("wiki", 80, {"allow_private": ["wiki:80"]}, Verdict(private=True)),
     ],
 )
