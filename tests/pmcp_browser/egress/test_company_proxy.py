@@ -17,7 +17,7 @@ from harness.paths import installed_program
 from pmcp_browser.egress.guard import Rules
 from pmcp_browser.egress.upstream import Upstream
 from tests.support.browsing import browsing
-from tests.support.lab import ODD_PORT, PRIVATE, PUBLIC, STAGING, sealed_lab
+from tests.support.lab import ODD_PORT, PRIVATE, PUBLIC, PUBLIC_V6, STAGING, sealed_lab
 from tests.support.lab_sites import Response
 from tests.support.processes import eventually
 from tests.support.proxies import (
@@ -63,7 +63,8 @@ class Company:
         self.far = lab.site("far.test", PAGES)
         lab.site("far-dev.test", PAGES, address=STAGING, port=5173)
         lab.site("localhost", PAGES, address="127.0.0.1", port=5173)
-        lab.dns["inner.test"] = [PRIVATE]
+        lab.dns |= {"inner.test": [PRIVATE], "six.test": [STAGING]}  # nothing listens at that first address
+        lab.site("six.test", PAGES, address=PUBLIC_V6)
         for name in HOSTS:
             del lab.dns[name]
 
@@ -163,10 +164,12 @@ async def test_public_sites_pass_with_their_bodies_and_private_ones_stay_refused
                 client.request(method, path, body)
                 assert client.getresponse().read() == expected
 
-    async with company.guard(url) as guard:
+    async with company.guard(url, ("six.test", 443)) as guard:
         for port in (443, 80):
             await run_sync(on_one_connection, port)
         assert await company.websocket("shop.test", 443) == "hello"
+        assert await company.get("six.test", 443) == "for sale"
+        assert company.audit()[-1] == ("allowed", "six.test", PUBLIC_V6)
         for host, port, reason in [
             ("inner.test", 443, "private"),
             (PRIVATE, 80, "private"),
