@@ -13,6 +13,7 @@ from harness.common.tasks import task_group
 from harness.doctor.exam import Exam
 from harness.doctor.rows import Fix, Row
 from harness.doctor.server import examine_server
+from harness.paths import state_folder
 from harness.policy.approval import Approval
 from harness.policy.project import HostPolicy
 from pmcp_browser.chromium.cdp import Session
@@ -20,8 +21,11 @@ from pmcp_browser.chromium.executable import Executable, NoBrowser, find_executa
 from pmcp_browser.chromium.flags import WEBGL_IS_ON
 from pmcp_browser.chromium.launch import Launch, launch
 from pmcp_browser.chromium.managed_policy import policy_files
+from pmcp_browser.chromium.profile import profile_folder, seed_record
 from pmcp_browser.chromium.slots import describe_holders, taken_slots
+from pmcp_browser.chromium.storage_state import read_storage_state
 from pmcp_browser.egress.guard import Failure, rules_for, run_guard
+from pmcp_browser.proxy_check import check_proxy
 
 _TRIALS = ("confined launch", "guard", "managed policy")
 _PAGE = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: 2\r\nConnection: close\r\n\r\nok"
@@ -41,8 +45,27 @@ async def _check_browser(exam: Exam) -> None:
         policy_files(exam.settings())
     except BadFile as error:
         exam.add(Row("managed policy", "fail", str(error), Fix(f"Correct that file, or {exam.config_path}.")))
+    await check_proxy(exam)
+    for name, profile in exam.config.browser.profiles.items():
+        if profile.storage_state:
+            exam.add(_check_storage_state(name, exam.settings().resolve(profile.storage_state)))
     causes = ("control.toml", "sandbox", "Chromium", "managed policy")
     await exam.attempt(_TRIALS, lambda: _try_browser(exam), after=causes)
+
+
+def _check_storage_state(profile: str, path: Path) -> Row:
+    check = f"profile {profile}"
+    try:
+        state, _ = read_storage_state(path)
+    except BadFile as error:
+        if not path.exists() and seed_record(profile_folder(state_folder(), profile)).exists():
+            return Row(check, "ok", f"{path} was loaded, and is no longer there.")
+        return Row(check, "fail", str(error), Fix(f"Correct {path}, or take storage_state out."))
+    found = f"{path} has {len(state.cookies)} cookie(s) and {len(state.origins)} origin(s)."
+    if left_out := state.left_out():
+        advice = "If the profile is then signed out, save the file again, or sign in through the browser."
+        return Row(check, "warn", f"{found} Not loaded: {'; '.join(left_out)}.", Fix(advice))
+    return Row(check, "ok", found)
 
 
 async def _check_slots(limit: int) -> Row:
@@ -58,7 +81,7 @@ def _executable(exam: Exam) -> Executable:
 
 
 def _needs_full_chromium(exam: Exam) -> bool:
-    return not exam.config.browser.headless or bool(exam.config.browser.ca_certificates)
+    return not exam.config.browser.headless
 
 
 async def _check_executable(exam: Exam) -> Row:
@@ -71,7 +94,7 @@ async def _check_executable(exam: Exam) -> Row:
         # The file that could not be read may name one.
         return Row("Chromium", "warn" if exam.failed("control.toml") else "fail", str(error), install)
     if executable.is_shell and _needs_full_chromium(exam):
-        found = f"{executable.path} is a headless shell, which has no window and takes no ca_certificates."
+        found = f"{executable.path} is a headless shell, which has no window."
         return Row("Chromium", "fail", found, install)
     version = (await exam.output_of(executable.path, "--version") or "").rpartition("\n")[2]
     return Row("Chromium", "ok", f"{executable.path}: {version}" if version else str(executable.path))

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import anyio
+
 from harness.calls.supervisor import Supervisor
 from harness.common.errors import HarnessError
 from harness.common.tasks import Signal, task_group
@@ -13,12 +15,14 @@ from harness.paths import shipped
 from harness.policy.settings import Settings
 from harness.process.scratch import scratch_folder
 from pmcp_browser.browser.browser import Browser, Parts
+from pmcp_browser.chromium.authorities import authorities
 from pmcp_browser.chromium.executable import find_executable
 from pmcp_browser.chromium.flags import WEBGL_IS_ON
 from pmcp_browser.chromium.launch import Exchange, Launch, launch, make_exchange
 from pmcp_browser.chromium.profile import open_profile
 from pmcp_browser.chromium.slots import Slots
 from pmcp_browser.egress.guard import Guard, Rules, run_guard
+from pmcp_browser.egress.upstream import upstream_for
 from pmcp_browser.tab.emulation import Emulator
 from pmcp_browser.tab.event_queue import EventQueue
 from pmcp_browser.tab.secrets import Secrets
@@ -38,6 +42,7 @@ ATTACHED = (
     "Its navigations are judged by the approval, but not the other requests that its pages make, and it "
     "resolves names by itself."
 )
+ATTACHED_WITHOUT_PROXY = "browser.proxy does not apply to it: it connects as its own settings say."
 
 
 @dataclass(frozen=True)
@@ -75,15 +80,18 @@ class Opening:
 async def open_browser(opening: Opening) -> AsyncIterator[Browser]:
     settings, events = opening.settings, EventQueue()
     listed = settings.config.browser.profiles.get(opening.profile)
+    upstream = None if listed and listed.cdp_url else await upstream_for(settings, authorities(settings))
     async with AsyncExitStack() as stack:
         scratch = stack.enter_context(scratch_folder(settings.state, "browser"))
         guard = await stack.enter_async_context(
-            run_guard(opening.rules, settings.audit, events.record_failure)
+            run_guard(opening.rules, settings.audit, events.record_failure, upstream)
         )
         guard.on_refusal = opening.supervisor.note_refusal
         if listed and listed.cdp_url:
             parts = await _attach(stack, settings, listed.cdp_url, scratch)
             events.tell(ATTACHED)
+            if settings.config.browser.proxy:
+                events.tell(ATTACHED_WITHOUT_PROXY)
         else:
             parts = await _launch(stack, opening, guard, scratch)
         attached, webgl = parts.chromium is None, settings.config.browser.webgl
@@ -107,6 +115,8 @@ async def open_browser(opening: Opening) -> AsyncIterator[Browser]:
             events.tell(UNCONFINED)
         if not browser.attached and webgl:
             events.tell(WEBGL_IS_ON)
+        if upstream and upstream.weakness:
+            events.tell(upstream.weakness)
         try:
             yield browser
         finally:
@@ -125,7 +135,7 @@ async def _launch(stack: AsyncExitStack, opening: Opening, guard: Guard, scratch
     settings, options, config = opening.settings, opening.options, opening.settings.config.browser
     headed, is_stored = _is_headed(opening), opening.profile in config.profiles
     # A stored profile always has full Chromium where there is one, so that it opens headed too.
-    executable = find_executable(settings, prefer_shell=not (headed or is_stored or config.ca_certificates))
+    executable = find_executable(settings, prefer_shell=not (headed or is_stored))
     if headed and executable.is_shell:
         raise HarnessError(
             f"--headed needs full Chromium, and {executable.path} has no window. Change browser.executable, "
@@ -138,8 +148,14 @@ async def _launch(stack: AsyncExitStack, opening: Opening, guard: Guard, scratch
         else None
     )
     await stack.enter_async_context(opening.slots.take(f"profile {opening.profile}"))
+    if stored and opening.rules.ranges:
+        await anyio.to_thread.run_sync(stored.drop_cached_pages)
     folder = stored.folder if stored else None
     plan = Launch(settings, executable, folder, scratch, options.viewport, display, options.unconfined)
+    if stored and (source := config.profiles[opening.profile].storage_state):
+        from pmcp_browser.chromium.seeding import seed
+
+        await seed(stored, settings.resolve(source), plan, opening.tell)
     chromium = await stack.enter_async_context(launch(plan))
     guard.serve(chromium.proxy_listener)
     viewport = None if headed else options.viewport

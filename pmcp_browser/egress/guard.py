@@ -5,6 +5,7 @@ import math
 import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from harness.policy.approval import Approval
 from harness.policy.project import split_endpoint
 from harness.process.spawn import Child, python_module, spawn
 from pmcp_browser.egress.failure import Failure
+from pmcp_browser.egress.upstream import Upstream
 from pmcp_browser.policy.rules import Rules
 
 __all__ = ["Failure", "Guard", "Rules", "rules_for", "run_guard"]
@@ -60,7 +62,7 @@ class Guard:
         self._handover = handover
         self._on_failure = on_failure
         self.on_refusal: Callable[[Refusal], None] = lambda _: None
-        self._outbox, self._unsent = anyio.create_memory_object_stream[dict[str, Any]](math.inf)
+        self._outbox, self._unsent = anyio.create_memory_object_stream[dict[str, Any] | None](math.inf)
         self._outbox.send_nowait(rules.to_json())
         self._numbers = count()
         self._waiting: dict[int, anyio.Event] = {}
@@ -97,6 +99,10 @@ class Guard:
     async def check(self, host: str, port: int) -> Failure | None:
         """Judge a page that does not come through us. A refusal is audited, but skips `on_failure`."""
         return await self._ask({"check": [host[:1000], port]}, CHECK_SECONDS)
+
+    async def check_outside_ranges(self, host: str, port: int) -> Failure | None:
+        """A name that an address range opens fails for its `origin`, unaudited. Any other is kept outside."""
+        return await self._ask({"outside": [host, port]}, CHECK_SECONDS)
 
     async def flush(self) -> None:
         """Return once each failure that the guard has sent so far has reached `on_failure`."""
@@ -185,7 +191,9 @@ class Guard:
 
 
 @asynccontextmanager
-async def run_guard(rules: Rules, state: Path, on_failure: Callable[[Failure], None]) -> AsyncIterator[Guard]:
+async def run_guard(
+    rules: Rules, state: Path, on_failure: Callable[[Failure], None], upstream: Upstream | None = None
+) -> AsyncIterator[Guard]:
     """Run a guard for the length of the block, which begins at once: connections wait for its imports."""
     channel, their_channel = socket.socketpair()
     handover, their_handover = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -197,6 +205,8 @@ async def run_guard(rules: Rules, state: Path, on_failure: Callable[[Failure], N
                 theirs.close()
                 ours.setblocking(False)
             guard = Guard(child, rules, handover, on_failure)
+            # By the socket, since others could read its password in a command line or a file.
+            guard._outbox.send_nowait(asdict(upstream) if upstream else None)
             tasks.start_soon(guard._read, channel)
             tasks.start_soon(guard._write, channel)
             tasks.start_soon(guard._watch_start)

@@ -25,7 +25,10 @@ async def record_in_django(agent, shop, **options):
     await click("link", "Add product")
     values = {"Name:": "Bolt", "Price:": "1.50", "Kind:": "Tool", "In stock": True}
     roles = ("textbox", "textbox", "combobox", "checkbox")
-    fields = [{"ref": await ref(role, name), "value": values[name]} for role, name in zip(roles, values, strict=True)]
+    fields = [
+        {"ref": await ref(role, name), "value": values[name]}
+        for role, name in zip(roles, values, strict=True)
+    ]
     await agent.do("browser_fill", fields=fields)
     await click("button", "Save")
     await agent.do("browser_wait", text="was added successfully")

@@ -24,7 +24,9 @@ class Shop:
         return f"http://localhost:{self.port}{path}"
 
     def _ask(self, path, data=None):
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(self.url(path), data) as answer:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+            self.url(path), data
+        ) as answer:
             return json.load(answer)
 
     def reset(self, variant=""):
@@ -68,7 +70,9 @@ def _configure(database):
     import django
     from django.conf import settings
 
-    apps = [f"django.contrib.{name}" for name in "admin auth contenttypes sessions messages staticfiles".split()]  # noqa: SIM905
+    apps = [
+        f"django.contrib.{name}" for name in "admin auth contenttypes sessions messages staticfiles".split()
+    ]  # noqa: SIM905
     processors = ("template.context_processors.request", "contrib.auth.context_processors.auth")
     processors += ("contrib.messages.context_processors.messages",)
     middleware = (
@@ -138,12 +142,18 @@ def _define_site():
         variant = request.GET["variant"]
         LogEntry.objects.all().delete()
         Product.objects.all().delete()
-        Product.objects.bulk_create(Product(name=name, price=price, kind="part") for name, price in SEEDED.items())
+        Product.objects.bulk_create(
+            Product(name=name, price=price, kind="part") for name, price in SEEDED.items()
+        )
         return JsonResponse({})
 
     def history(_request):
-        done = [[each.get_action_flag_display(), each.object_repr] for each in LogEntry.objects.order_by("id")]
-        return JsonResponse([done, {each.name: str(each.price) for each in Product.objects.all()}], safe=False)
+        done = [
+            [each.get_action_flag_display(), each.object_repr] for each in LogEntry.objects.order_by("id")
+        ]
+        return JsonResponse(
+            [done, {each.name: str(each.price) for each in Product.objects.all()}], safe=False
+        )
 
     call_command("migrate", verbosity=0)
     with connection.schema_editor() as editor:
