@@ -12,17 +12,17 @@ from anyio.abc import TaskGroup
 
 from harness.common.errors import HarnessError
 from harness.common.text import one_line
+from pmcp_browser.browser.senders import Senders
 from pmcp_browser.chromium.cdp import Json, Session
 from pmcp_browser.egress.audit import AuditLog
 from pmcp_browser.egress.failure import Failure
 from pmcp_browser.policy.mocks import MockVerdict, judge_mock, receivers_of
-from pmcp_browser.policy.origins import PageRequest, judge_request
+from pmcp_browser.policy.origins import PageRequest, depends_on_sender, judge_request
 from pmcp_browser.policy.rules import Rules, endpoint_of
 from pmcp_browser.policy.schemes import judge_scheme
 from pmcp_browser.policy.verdict import Reason
 from pmcp_browser.tab.dialogs import Answer, Dialog
-from pmcp_browser.tab.frames import Frame
-from pmcp_browser.tab.tab import SharedState, Tab
+from pmcp_browser.tab.tab import SharedState
 from pmcp_browser.tab.urls import endpoint, scheme_refusal, shown
 from pmcp_browser.traffic.mocks import Mock, is_preflight
 
@@ -35,6 +35,7 @@ class RequestFilter:
     ) -> None:
         self._root = root
         self._shared = shared
+        self._senders = Senders(shared)
         self._tasks = tasks
         self._audit = audit
         self._judges_documents = judges_documents
@@ -62,8 +63,18 @@ class RequestFilter:
         await self._root.send("Fetch.enable", patterns=patterns, handleAuthRequests=True)
 
     def _paused(self, event: Json) -> None:
-        request, rules = self._describe(event), self._applied
-        url = request.url
+        request = self._senders.describe(event)
+        if depends_on_sender(request, self._senders.earlier_origins(event), self._applied):
+            self._tasks.start_soon(self._judge_once_sender_is_known, event, request)
+        else:
+            self._judge(event, request)
+
+    async def _judge_once_sender_is_known(self, event: Json, request: PageRequest) -> None:
+        is_current = await self._senders.is_from_current_page(event)
+        self._judge(event, request if is_current else replace(request, documents=[]))
+
+    def _judge(self, event: Json, request: PageRequest) -> None:
+        url, rules = request.url, self._applied
         if judge_scheme(url).refusal:
             self._shared.events.tell(str(scheme_refusal(url)))
             self._decide(event, allowed=False)
@@ -127,7 +138,7 @@ class RequestFilter:
     async def _answer(self, event: Json, mock: Mock) -> None:
         request, mocks, tell = event["request"], self._shared.mocks, self._shared.events.tell
         what = f"{one_line(request['method'], 20)} {shown(request['url'].partition('?')[0], 120)}"
-        described = self._describe(event)
+        described = self._senders.describe(event)
         in_range = await self._check_outside_ranges([described.url, *receivers_of(described)])
         verdict = judge_mock(described, mock.content_type, self._applied, bool(in_range))
         mocks.note_answered(event.get("networkId", ""), mock)
@@ -152,26 +163,8 @@ class RequestFilter:
         else:
             self._root.send("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
 
-    def _describe(self, event: Json) -> PageRequest:
-        request, is_document = event["request"], event["resourceType"] == "Document"
-        tab, frame = self._frame(event.get("frameId", ""))
-        documents: list[Frame] = []
-        if tab and frame:
-            # A frame's document is asked for by the document around it.
-            documents += (frame.parent if is_document and frame.parent else frame).lineage()
-            documents += filter(None, [self._frame(tab.opener_id or "")[1]])
-        loads_tab = bool(is_document and frame and not frame.parent)
-        urls = [each.url for each in documents]
-        return PageRequest(request["url"], request["method"], request["headers"], loads_tab, urls)
-
-    def _frame(self, frame_id: str) -> tuple[Tab | None, Frame | None]:
-        for tab in self._shared.tabs.values():
-            if frame := tab.frames.by_id.get(frame_id):
-                return tab, frame
-        return None, None
-
     def _sign_in_asked(self, event: Json) -> None:
-        tab, _ = self._frame(event.get("frameId", ""))
+        tab, _ = self._senders.find_frame(event.get("frameId", ""))
 
         def answer(given: Answer) -> Awaitable[object]:
             reply = {"response": "ProvideCredentials", "username": given.username, "password": given.password}

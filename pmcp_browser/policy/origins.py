@@ -1,7 +1,7 @@
 """Which pages may use an approved private host: its own, and those of trusted hosts."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from harness.policy.hosts import as_address
 from pmcp_browser.policy.addresses import classify
@@ -49,6 +49,17 @@ def judge_request(request: PageRequest, rules: Rules, *, in_range: bool = False)
     senders, target = senders_of(request), endpoint_of(request.url)
     allowed = senders and all(_may_use(sender, target, rules) for sender in senders)
     return Verdict(None if allowed else Reason.ORIGIN)
+
+
+def depends_on_sender(request: PageRequest, earlier: Collection[str], rules: Rules) -> bool:
+    """Whether it may matter that the sender is its frame's page, and none of that frame's `earlier` ones."""
+    if not earlier or not (target := endpoint_of(request.url)):
+        return False
+    in_range = rules.needs_look_up(*target)
+    doubted = replace(request, documents=[*request.documents, *earlier])
+    return judge_request(request, rules, in_range=in_range) != judge_request(
+        doubted, rules, in_range=in_range
+    )
 
 
 def senders_of(request: PageRequest) -> list[str]:

@@ -16,7 +16,10 @@ FRAME_PATIENCE_SECONDS = 2.0
 
 @dataclass(eq=False)
 class Frame:
-    """`origin` and `context_id` are those of the JavaScript context in which its own scripts run."""
+    """`origin` and `context_id` are those of the JavaScript context in which its own scripts run.
+
+    `shown_at` is when it got its document, and `earlier_origins` are those of the pages before.
+    """
 
     id: str
     parent: "Frame | None"
@@ -25,6 +28,9 @@ class Frame:
     origin: str = ""
     context_id: str = ""
     failed: bool = False
+    created_at: float = field(default_factory=anyio.current_time)
+    shown_at: float = 0
+    earlier_origins: set[str] = field(default_factory=set)
     current_world: World | None = None
     _documents: int = 0
     _creating: anyio.Lock = field(default_factory=lambda: anyio.Lock(fast_acquire=True))
@@ -113,6 +119,9 @@ class Frames:
 
     def _navigated(self, about: Json, session: Session) -> None:
         if frame := self.place(about["id"], about.get("parentId"), session):
+            if frame.url and not frame.url.startswith("about:"):
+                frame.earlier_origins.add(frame.origin or "null")
+            frame.shown_at = anyio.current_time()
             frame.url = about.get("unreachableUrl") or about["url"] + about.get("urlFragment", "")
             frame.failed = "unreachableUrl" in about
             frame.origin = ""

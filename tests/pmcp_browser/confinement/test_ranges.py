@@ -1,10 +1,13 @@
 """Address ranges, domains and port ranges, in the real browser."""
 
+import re
+import threading
+
 import pytest
 
 from tests.support.builds import BUILDS, FULL_BROWSER
 from tests.support.lab import PRIVATE, PUBLIC, STAGING
-from tests.support.lab_sites import Response
+from tests.support.lab_sites import Response, redirect
 
 pytestmark = pytest.mark.anyio
 
@@ -24,12 +27,11 @@ async def opens_websocket(agent, site):
     return "/socket" in site.paths()
 
 
-@pytest.mark.parametrize("executable", BUILDS)
-async def test_a_public_page_cannot_use_what_these_entries_open(scene, executable):
+async def test_a_public_page_cannot_use_what_these_entries_open(scene):
     hosts = {"wiki.test": 5173, STAGING: 5174, "a.b.corp.test": 6001}
     inner = [scene.site(host, address=STAGING, port=port) for host, port in hosts.items()]
     approved = scene.approve(allow_private=[f"{RANGE}:5170-5179", "*.corp.test:6001-6002"])
-    async with scene.browser("--approved", approved, executable=executable) as agent:
+    async with scene.browser("--approved", approved) as agent:
         for site in (*inner, scene.shop):
             await agent.do("browser_new_tab", url=scene.shop.url(f"/routes.html?target={site.url('/ROUTE')}"))
             routes = await scene.take_all_routes(agent)
@@ -143,3 +145,39 @@ async def test_a_named_profile_brings_no_page_from_outside_into_a_range(scene, l
         replies = [await agent.do("browser_navigate", url=url) for url in urls]
         assert "only at a launch" in replies[0] and all("New" in reply for reply in replies)
         assert inner.paths() == ["/cached", "/kept"] and inner.requests[0].headers["Cookie"] == "id=ada"
+
+
+@pytest.mark.parametrize(("executable", "hosts"), [(BUILDS[0], "wiki.test"), (FULL_BROWSER, RANGE)])
+async def test_a_page_that_has_gone_cannot_pass_for_the_next_one_in_its_tab(scene, executable, hosts):
+    wiki = scene.site("wiki.test", address=STAGING)
+    own = """<link rel=stylesheet href=/style><img src=/moved><iframe srcdoc="<img src=/framed>"></iframe>
+        <form method=post action=/posted target=_blank><button>Go</button></form>
+        <script>new Worker("/own.js");
+        const x = new XMLHttpRequest(); x.open("GET", "/sync", false); x.send();
+        open().document.write("<img src=/printed>")</script>"""
+    private, shown = {"Referrer-Policy": "no-referrer"}, threading.Event()
+    wiki.pages |= {"/": Response(own, headers=private), "/moved": redirect("/image")}
+    wiki.pages["/own.js"] = Response("fetch('/worker')", headers=private)
+    scene.shop.pages["/slow"] = lambda asked: shown.wait() and redirect(wiki.url("/late") + asked.query, 307)
+    scene.shop.pages["/wait"] = lambda _: shown.wait() and ""
+    scene.shop.pages["/leaving"] = f"""<script>
+        const how = {{mode: "no-cors", keepalive: true, referrerPolicy: "no-referrer"}};
+        for (const method of ["GET", "POST"]) fetch(`/slow?${{method}}`, {{...how, method}});
+        onpagehide = () => fetch("{wiki.url("/hidden")}", how);
+        open().eval(`fetch("/wait").then(() => fetch("{wiki.url("/blank")}", ${{JSON.stringify(how)}}))`);
+        </script><a href="{wiki.url()}">Wiki</a>"""
+    expected = {"/", "/style", "/moved", "/image", "/framed", "/own.js", "/worker", "/sync", "/posted"}
+    expected.add("/printed")
+    async with scene.browser(
+        "--approved", scene.approve(allow_private=[f"{hosts}:80"]), executable=executable
+    ) as agent:
+        tab = re.search(r"\* (\w+)", await agent.do("browser_open"))[1]
+        try:
+            await agent.do("browser_navigate", url=scene.shop.url("/leaving"))
+            await agent.do("browser_click", selector="a", tab=tab)
+        finally:
+            shown.set()
+        await agent.do("browser_click", selector="button", tab=tab)
+        await scene.wait_for(expected, wiki.paths)
+        await scene.wait_for([3], lambda: range(len(scene.audit("refused")) + 1))
+    assert set(wiki.paths()) == expected

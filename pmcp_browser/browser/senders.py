@@ -1,0 +1,69 @@
+"""Which page made a request, where its headers do not say.
+
+Chromium names only a frame. But a request can outlive its page (`keepalive`, `pagehide`), and a blank pop-up
+asks in the name of its opener's frame. By then that frame may show an approved host.
+"""
+
+import anyio
+
+from pmcp_browser.chromium.cdp import Json
+from pmcp_browser.policy.origins import PageRequest
+from pmcp_browser.tab.frames import Frame
+from pmcp_browser.tab.tab import SharedState, Tab
+
+# A page tells of its requests between its tasks, which may be long.
+REPORT_SECONDS = 10
+_UNKNOWN = "null"
+
+
+class Senders:
+    """Each `event` is a `Fetch.requestPaused`."""
+
+    def __init__(self, shared: SharedState) -> None:
+        self._shared = shared
+
+    def find_frame(self, frame_id: str) -> tuple[Tab | None, Frame | None]:
+        for tab in self._shared.tabs.values():
+            if frame := tab.frames.by_id.get(frame_id):
+                return tab, frame
+        return None, None
+
+    def describe(self, event: Json) -> PageRequest:
+        request, is_document = event["request"], event["resourceType"] == "Document"
+        tab, frame = self.find_frame(event.get("frameId", ""))
+        loads_tab = bool(is_document and frame and not frame.parent)
+        documents: list[Frame] = []
+        if tab and frame:
+            # A frame's document is asked for by the document around it.
+            documents += (frame.parent if is_document and frame.parent else frame).lineage()
+            documents += filter(None, [self.find_frame(tab.opener_id or "")[1]])
+        urls = [each.url for each in documents]
+        if tab and tab.opener_id and tab.url.startswith("about:") and not self._opener_of_blank(tab):
+            urls.append(_UNKNOWN)
+        return PageRequest(request["url"], request["method"], request["headers"], loads_tab, urls)
+
+    def earlier_origins(self, event: Json) -> set[str]:
+        """Of the pages that its frame showed before, any of which may be the true sender."""
+        tab, frame = self.find_frame(event.get("frameId", ""))
+        if not (tab and frame) or event["resourceType"] == "Document":
+            return set()
+        # A pop-up begins as a blank page of its opener's.
+        return frame.earlier_origins | {_UNKNOWN} if tab.opener_id else frame.earlier_origins
+
+    async def is_from_current_page(self, event: Json) -> bool:
+        """Whether its frame's present page, or a blank pop-up of that page, has told of this request."""
+        own_tab, frame = self.find_frame(event.get("frameId", ""))
+        with anyio.move_on_after(REPORT_SECONDS):
+            while own_tab and frame and "networkId" in event:
+                for tab in self._shared.tabs.values():
+                    if told := tab.network.requests.get(event["networkId"]):
+                        is_own = tab is own_tab or self._opener_of_blank(tab) is frame
+                        return is_own and told.started >= frame.shown_at
+                await anyio.sleep(0.01)
+        return False
+
+    def _opener_of_blank(self, tab: Tab) -> Frame | None:
+        """For a tab that has never shown a page, if its opener still shows the one that opened it."""
+        main, (_, opener) = tab.frames.main, self.find_frame(tab.opener_id or "")
+        is_blank = main.url.startswith("about:") and not main.earlier_origins
+        return opener if is_blank and opener and opener.shown_at <= main.created_at else None
