@@ -26,6 +26,11 @@ def daemon_folder() -> Path:
     return state_folder() / "daemon"
 
 
+def teams_folder() -> Path:
+    """It has a folder for each team, with the hash of its token and its workspaces."""
+    return state_folder() / "teams"
+
+
 def _home() -> Path | None:
     home = os.environ.get("PMCP_HOME")
     return Path(home).expanduser().absolute() if home else None

@@ -15,6 +15,7 @@ from harness.cli.flags import (
     MemoryMaxFlag,
     NoScopeFlag,
     SupervisedFlag,
+    TeamFlag,
     WorkspaceFlag,
     XauthorityFlag,
 )
@@ -51,6 +52,7 @@ def serve(
     xauthority: XauthorityFlag = None,
     workspace: WorkspaceFlag = None,
     supervised: SupervisedFlag = False,
+    team: TeamFlag = None,
 ) -> None:
     """Speak MCP on standard input and output."""
     with lasting_imports():
@@ -67,7 +69,7 @@ def serve(
         "pmcp_browser.remote",
         lambda settings, supervisor: open_session(settings, options, supervisor),
     )
-    run_server(spec, ServeFlags(approved, config, memory_max, no_scope, workspace, supervised))
+    run_server(spec, ServeFlags(approved, config, memory_max, no_scope, workspace, supervised, team))
 
 
 @app.command()

@@ -16,6 +16,7 @@ from harness.cli.flags import (
     MemoryMaxFlag,
     NoScopeFlag,
     SupervisedFlag,
+    TeamFlag,
     WorkspaceFlag,
     XauthorityFlag,
 )
@@ -44,6 +45,7 @@ def serve(
     xauthority: XauthorityFlag = None,
     workspace: WorkspaceFlag = None,
     supervised: SupervisedFlag = False,
+    team: TeamFlag = None,
 ) -> None:
     """Serve a desktop over MCP, on standard input and output."""
     with lasting_imports():
@@ -60,7 +62,7 @@ def serve(
             settings, _source(display, xauthority, geometry, opengl), supervisor
         ),
     )
-    run_server(spec, ServeFlags(approved, config, memory_max, no_scope, workspace, supervised))
+    run_server(spec, ServeFlags(approved, config, memory_max, no_scope, workspace, supervised, team))
 
 
 def permissions(

@@ -3,8 +3,8 @@
 import errno
 import os
 import secrets
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, BinaryIO, Literal
 
@@ -21,7 +21,11 @@ from harness.policy.settings import Settings
 MAX_NAME_BYTES = 200
 
 
-def _file_name(name: str) -> str:
+class NameTaken(BadInput):
+    pass
+
+
+def checked_file_name(name: str) -> str:
     if "/" in name or "\\" in name or name in (".", ".."):
         raise ValueError("give a file name without a folder. The file goes into the downloads folder")
     if printable(name) != name or "\n" in name or "\t" in name:
@@ -44,7 +48,7 @@ def _picture_name(name: str) -> str:
     return name
 
 
-SaveName = Annotated[str, AfterValidator(_file_name)]
+SaveName = Annotated[str, AfterValidator(checked_file_name)]
 PictureName = Annotated[SaveName, AfterValidator(_picture_name)]
 
 
@@ -52,12 +56,22 @@ async def save(settings: Settings, name: str, content: bytes | str, what: str) -
     """Write a new file, whole or not at all. `name` is a `SaveName`; `what` follows "Saved" in the reply."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
     path = settings.downloads / name
-    require_room(settings, name, len(data))
+    async with new_download(settings, name, len(data)) as draft:
+        await anyio.to_thread.run_sync(draft.write, data)
+    return Outcome(f"Saved {what} as {path} ({len(data):,} bytes)", files=(str(path),))
+
+
+@asynccontextmanager
+async def new_download(settings: Settings, name: str, size: int) -> AsyncIterator[BinaryIO]:
+    """A file to write `size` bytes to. It gets its name only if the block ends well."""
+    path = settings.downloads / name
+    require_room(settings, name, size)
     try:
         with _draft(private_folder(settings.downloads)) as (folder, draft, draft_name):
-            await anyio.to_thread.run_sync(_write, draft, data)
+            yield draft
+            await anyio.to_thread.run_sync(_finish, draft)
             # Again, as other files may have come meanwhile.
-            _require_quota(settings, name, [] if draft_name else [len(data)])
+            require_quota(settings, name, [] if draft_name else [size])
             # By its descriptor: an app that may write the downloads could swap a draft that has a name.
             os.link(f"/proc/self/fd/{draft.fileno()}", name, dst_dir_fd=folder)
     except OSError as error:
@@ -65,14 +79,13 @@ async def save(settings: Settings, name: str, content: bytes | str, what: str) -
             raise _taken(path) from None
         cause = describe_os_error(OSError(error.errno, error.strerror, str(settings.downloads)))
         raise HarnessError(f"{quoted(name)} was not saved: {cause}. A person must fix that.") from None
-    return Outcome(f"Saved {what} as {path} ({len(data):,} bytes)", files=(str(path),))
 
 
 def require_room(settings: Settings, name: str, size: int = 0) -> None:
     """Raise if the name is taken or the folder is full. `save` does so too; ask early to spare slow work."""
     if os.path.lexists(path := settings.downloads / name):
         raise _taken(path)
-    _require_quota(settings, name, [size])
+    require_quota(settings, name, [size])
 
 
 def files_in(folder: Path) -> dict[str, os.stat_result]:
@@ -101,14 +114,14 @@ def quota_excess(settings: Settings, new_sizes: Sequence[int]) -> str | None:
     )
 
 
-def _require_quota(settings: Settings, name: str, new_sizes: Sequence[int]) -> None:
+def require_quota(settings: Settings, name: str, new_sizes: Sequence[int]) -> None:
     if excess := quota_excess(settings, new_sizes):
         raise HarnessError(f"{quoted(name)} was not saved: {excess}.")
 
 
-def _taken(path: Path) -> BadInput:
-    return BadInput(
-        f"Nothing was saved: {path} already exists, and is never overwritten. Give save another name."
+def _taken(path: Path) -> HarnessError:
+    return NameTaken(
+        f"Nothing was saved: {path} already exists, and is never overwritten. Give the file another name."
     )
 
 
@@ -136,8 +149,7 @@ def _draft(path: Path) -> Iterator[tuple[int, BinaryIO, str | None]]:
         os.close(folder)
 
 
-def _write(draft: BinaryIO, data: bytes) -> None:
+def _finish(draft: BinaryIO) -> None:
     os.fchmod(draft.fileno(), 0o600)  # whatever the umask
-    draft.write(data)
     draft.flush()
     os.fsync(draft.fileno())

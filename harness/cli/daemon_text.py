@@ -7,36 +7,54 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from harness.common.text import printable
-from harness.daemon.announcement import Announcement, console_token
+from harness.daemon.announcement import console_token
 from harness.daemon.options import UNENCRYPTED
+from harness.daemon.workspaces.store import label_of
+from harness.policy.hosts import url_host
 
 type Rows = list[dict[str, Any]]
 
 
-def console_link(daemon: Announcement) -> str:
-    return f"{daemon.url.removesuffix('/mcp')}/?token={quote(console_token(), safe='')}"
+def agents_url(state: dict[str, Any]) -> str:
+    """With TLS it has the name of --host, since clients hold the certificate against that."""
+    url, host = urlsplit(state["url"]), state["flags"].get("host", "").strip("[]")
+    if url.scheme == "https" and host not in ("", "0.0.0.0", "::"):
+        url = url._replace(netloc=f"{url_host(host)}:{url.port}")
+    return str(url.geturl())
+
+
+def console_link(state: dict[str, Any]) -> str:
+    return f"{agents_url(state).removesuffix('/mcp')}/?token={quote(console_token(), safe='')}"
 
 
 def warning_of(state: dict[str, Any]) -> str:
-    return "Warning: " + UNENCRYPTED.format(port=urlsplit(state["url"]).port) if state["exposed"] else ""
+    url = urlsplit(state["url"])
+    return (
+        "Warning: " + UNENCRYPTED.format(port=url.port) if state["exposed"] and url.scheme == "http" else ""
+    )
+
+
+def workspace_of(row: dict[str, Any], key: str = "workspace") -> str:
+    """A daemon of an earlier release gives no team."""
+    return label_of(row[key], row.get("team"))
 
 
 def status_text(state: dict[str, Any]) -> str:
     now = time.time()
     sections = {
         "Version": [state["version"], *_version_note(state["version"], state["installed_version"])],
-        "Address": [state["url"]],
+        "Address": [agents_url(state)],
         "Console": [state["console"]],
         "Clients": [
-            f"{each['name']} in {each['workspace']}, over {each['transport']} from {each['address']}"
+            f"{each['name']} in {workspace_of(each)}, over {each['transport']} from {each['address']}"
             for each in state["clients"]
         ],
         "Workspaces": list(workspace_lines(state["workspaces"])),
         "Calls": [
-            f"{call['tool']} in {call['workspace']}, for {_span(now - call['time'])}"
+            f"{call['tool']} in {workspace_of(call)}, for {_span(now - call['time'])}"
             for call in state["calls"]
         ],
-        "Approvals": [f"{each['id']}  {each['tool']} in {each['workspace']}" for each in state["approvals"]],
+        "Approvals": [f"{each['id']}  {each['tool']} in {workspace_of(each)}" for each in state["approvals"]],
         "Exits": [_exit_note(state, now)],
         "Log": [state["log"]],
     }
@@ -47,20 +65,21 @@ def status_text(state: dict[str, Any]) -> str:
 
 
 def workspace_lines(workspaces: Rows) -> Iterator[str]:
-    width = max((len(each["name"]) for each in workspaces), default=0)
+    width = max((len(workspace_of(each, "name")) for each in workspaces), default=0)
     for each in workspaces:
         mark = "*" if each["last_used"] else " "
         tabs = f"{len(each['tabs'])} tab{'s' * (len(each['tabs']) != 1)}"
         used = f", used {_span(time.time() - each['used'])} ago" if each["used"] else ""
         project = f", for {printable(each['project'])}" if each.get("project") else ""
-        yield f"{mark} {each['name']:<{width}}  {each['id']}  {each['state']}, {tabs}{used}{project}"
+        name = workspace_of(each, "name")
+        yield f"{mark} {name:<{width}}  {each['id']}  {each['state']}, {tabs}{used}{project}"
         yield from (f"    {problem}" for problem in each["problems"])
 
 
 def approval_lines(approvals: Rows) -> Iterator[str]:
     for each in approvals:
         left = _span(each["expires"] - time.time())
-        yield f"{each['id']}  {each['tool']} in {each['workspace']}, from {each['client']}, {left} left"
+        yield f"{each['id']}  {each['tool']} in {workspace_of(each)}, from {each['client']}, {left} left"
         yield from (f"    {each[key]}" for key in ("subject", "shown") if each[key])
 
 

@@ -39,5 +39,6 @@ XauthorityFlag = Annotated[
     Path | None, typer.Option("--xauthority", metavar="FILE", help="The cookie file of that X server.")
 ]
 WorkspaceFlag = Annotated[Path | None, typer.Option("--workspace-folder", hidden=True)]
+TeamFlag = Annotated[str | None, typer.Option("--team", hidden=True)]
 SupervisedFlag = Annotated[bool, typer.Option("--supervised", hidden=True)]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]

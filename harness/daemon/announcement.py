@@ -21,12 +21,16 @@ _LOCK_PATIENCE_SECONDS = 0.3
 
 @dataclass(frozen=True)
 class Announcement:
-    """What `control.json` holds. `url` is the MCP endpoint, and `token` the agents' token."""
+    """What `control.json` holds. `url` is the MCP endpoint, and `token` the agents' token.
+
+    `certificate` is the daemon's own, as PEM, where it speaks TLS.
+    """
 
     url: str
     token: str
     pid: int
     version: str
+    certificate: str | None = None
 
 
 def log_path() -> Path:
@@ -90,7 +94,8 @@ def sole_daemon() -> Iterator[None]:
 
 
 def announce(announcement: Announcement) -> None:
-    write_atomically(_announcement_path(), json.dumps(asdict(announcement), indent=2) + "\n")
+    content = {key: value for key, value in asdict(announcement).items() if value is not None}
+    write_atomically(_announcement_path(), json.dumps(content, indent=2) + "\n")
 
 
 def read_announcement() -> Announcement | None:
@@ -99,7 +104,13 @@ def read_announcement() -> Announcement | None:
         return None
     try:
         found = json.loads(_announcement_path().read_bytes())
-        return Announcement(str(found["url"]), str(found["token"]), int(found["pid"]), str(found["version"]))
+        return Announcement(
+            str(found["url"]),
+            str(found["token"]),
+            int(found["pid"]),
+            str(found["version"]),
+            found.get("certificate"),
+        )
     except FileNotFoundError:
         return None
     except (ValueError, KeyError, TypeError):

@@ -21,9 +21,10 @@ from harness.common.jsonrpc import ConnectionLost
 from harness.common.stdio import StandardStreams
 from harness.common.tasks import task_group
 from harness.daemon.activity import Activity
+from harness.daemon.address import Address, Unreachable, local_address, remote_address
 from harness.daemon.announcement import daemon_runs, is_on_demand, read_announcement
 from harness.daemon.backends.interface import KINDS
-from harness.daemon.connection import LOST, Address, Unreachable, address_of, connected, remote_address
+from harness.daemon.connection import LOST, connected
 from harness.daemon.control import find
 from harness.daemon.failures import explain
 from harness.daemon.gateway import INSTRUCTIONS, Gateway
@@ -162,7 +163,7 @@ class Bridge:
                 self._warn_once(warning)
             return address
         if daemon := read_announcement():
-            return address_of(daemon.url, daemon.token, self._name, _CLIENT_ID)
+            return local_address(daemon, self._name, _CLIENT_ID)
         raise Unreachable("The daemon has stopped.")
 
     def _warn_once(self, warning: str) -> None:

@@ -15,6 +15,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from harness.common.errors import BadInput, HarnessError
+from harness.daemon.address import local_address
 from harness.daemon.announcement import (
     TOKEN_VARIABLE,
     Announcement,
@@ -25,6 +26,7 @@ from harness.daemon.announcement import (
     read_announcement,
 )
 from harness.daemon.options import Options, listen
+from harness.daemon.tls import server_tls
 from harness.paths import installed_program
 from harness.process.spawn import open_pidfd
 from harness.shell.client import connect
@@ -63,8 +65,7 @@ def ask(
     """One request to the console's API. A refusal is raised with the daemon's own words."""
     headers = {"Authorization": f"Bearer {console_token()}", "Content-Type": "application/json"}
     try:
-        address = urlsplit(daemon.url).netloc
-        with closing(http.client.HTTPConnection(address, timeout=patience)) as connection:
+        with closing(local_address(daemon).http_connection(patience)) as connection:
             connection.request(method, path, None if body is None else json.dumps(body), headers)
             response = connection.getresponse()
             answer = json.load(response)
@@ -164,5 +165,6 @@ def options_for_restart(daemon: Announcement, given: Options) -> Options:
     same_port = {"port": port_of(daemon)} if "port" in state["flags"] else {}
     options = given.over(Options(**state["flags"] | same_port, token=daemon.token))
     load_config(options.config_file)
+    server_tls(options)
     listen(replace(options, port=0) if options.port == port_of(daemon) else options, 0).close()
     return options

@@ -40,7 +40,7 @@ class Gateway:
         self._listing = {kind: anyio.Lock() for kind in KINDS}
 
     async def list_tools(self, workspace: Workspace) -> list[ToolListing]:
-        config = self._control.last_good()
+        config = workspace.control.last_good()
         kinds = (kind for kind in KINDS if config.is_enabled(kind.tool_set))
         lists = await together(self.tools_of(kind, workspace) for kind in kinds)
         return [tool for tools in lists for tool in tools if config.offers(tool.name)]
@@ -58,7 +58,7 @@ class Gateway:
     async def _route(self, workspace: Workspace, call: Call, entry: TimelineEntry) -> Outcome:
         kind = next((kind for kind in KINDS if call.tool.startswith(f"{kind.tool_set}_")), None)
         if not kind:
-            offered = filter(self._control.last_good().offers, TOOL_NAMES)
+            offered = filter(workspace.control.last_good().offers, TOOL_NAMES)
             return Outcome(str(unknown_tool(call.tool, offered)), status=Status.INVALID)
         try:
             return await workspace.call(kind, call, entry)

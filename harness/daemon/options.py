@@ -12,7 +12,8 @@ from harness.common.errors import BadInput, HarnessError
 LOOPBACK = "127.0.0.1"
 UNENCRYPTED = (
     "Other machines can reach the daemon, and the traffic is not encrypted: tokens, pages and keystrokes "
-    "can be read on the way. An SSH tunnel is safer: ssh -L {port}:127.0.0.1:{port} USER@SERVER"
+    "can be read on the way. Give --tls-cert and --tls-key, or use an SSH tunnel: "
+    "ssh -L {port}:127.0.0.1:{port} USER@SERVER"
 )
 
 
@@ -26,6 +27,8 @@ class Options:
     token: str | None = field(default=None, repr=False)
     approved: str | None = None
     config: str | None = None
+    tls_cert: str | None = None
+    tls_key: str | None = None
 
     @property
     def config_file(self) -> Path | None:
@@ -49,10 +52,14 @@ class Options:
     def flags(self) -> list[str]:
         """As a command line, which any user can read: so without the token."""
         given = {name: value for name, value in self.given().items() if name != "token"}
-        return [f"--{name}" if value is True else f"--{name}={value}" for name, value in given.items()]
+        return [flag_of(name) + ("" if value is True else f"={value}") for name, value in given.items()]
 
     def server_flags(self) -> list[str]:
         return type(self)(approved=self.approved, config=self.config).flags()
+
+
+def flag_of(option: str) -> str:
+    return "--" + option.replace("_", "-")
 
 
 def listen(options: Options, usual_port: int) -> socket.socket:
@@ -88,8 +95,9 @@ def is_exposed(listener: socket.socket) -> bool:
     return not ipaddress.ip_address(listener.getsockname()[0]).is_loopback
 
 
-def origin_of(listener: socket.socket, remote: bool) -> str:
+def origin_of(listener: socket.socket, options: Options) -> str:
     """Where a program on this machine reaches `listener`."""
     host, port = listener.getsockname()[:2]
-    host = LOOPBACK if remote else {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    host = LOOPBACK if options.remote else {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+    scheme = "https" if options.tls_cert else "http"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"

@@ -13,7 +13,6 @@ from logging.handlers import RotatingFileHandler
 
 import anyio
 import uvicorn
-from starlette.types import Receive, Scope, Send
 
 from harness.common.errors import BadInput
 from harness.common.stdio import MAX_MESSAGE_BYTES
@@ -28,12 +27,14 @@ from harness.daemon.announcement import (
 )
 from harness.daemon.confirmations import Confirmations
 from harness.daemon.gateway import Gateway
-from harness.daemon.http.access import MCP_PATHS, Access
-from harness.daemon.http.api import console_app
+from harness.daemon.http.access import Access
+from harness.daemon.http.app import web_app
 from harness.daemon.http.endpoint import Endpoint
 from harness.daemon.options import UNENCRYPTED, Options, is_exposed, origin_of
 from harness.daemon.shell import ShellService, shell_socket
 from harness.daemon.state import Daemon
+from harness.daemon.teams import Teams
+from harness.daemon.tls import ServerTls
 from harness.daemon.workspaces.registry import open_workspaces
 from harness.policy.control_file import ControlFile
 
@@ -66,7 +67,7 @@ class _PrivateLog(RotatingFileHandler):
         )
 
 
-def run_daemon(options: Options, listener: socket.socket, detach: bool) -> None:
+def run_daemon(options: Options, listener: socket.socket, tls: ServerTls | None, detach: bool) -> None:
     """The caller holds the lock. With `detach`, standard error is closed once we serve."""
     # asyncio sets this only on sockets of its own making. Without it each reply waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -78,7 +79,7 @@ def run_daemon(options: Options, listener: socket.socket, detach: bool) -> None:
     logging.raiseExceptions = False  # on a full disk, each line would print a traceback
     logging.getLogger("harness").setLevel(logging.INFO)
     try:
-        anyio.run(_serve, options, ControlFile(options.config_file), listener, detach)
+        anyio.run(_serve, options, ControlFile(options.config_file), listener, tls, detach)
     except Exception:
         if detach:
             log.exception("The daemon failed")
@@ -86,7 +87,9 @@ def run_daemon(options: Options, listener: socket.socket, detach: bool) -> None:
     log.info("Stopped")
 
 
-async def _serve(options: Options, control: ControlFile, listener: socket.socket, detach: bool) -> None:
+async def _serve(
+    options: Options, control: ControlFile, listener: socket.socket, tls: ServerTls | None, detach: bool
+) -> None:
     token, peoples_token = options.token or new_token(), console_token(create=True)
     if token == peoples_token:
         raise BadInput("That is the console's token. Agents must have another.")
@@ -99,17 +102,23 @@ async def _serve(options: Options, control: ControlFile, listener: socket.socket
         ):
             daemon = Daemon(
                 options=options,
-                origin=origin_of(listener, options.remote),
+                origin=origin_of(listener, options),
                 exposed=is_exposed(listener),
                 service=os.environ.get("PMCP_SERVICE") == "1",
                 control=control,
                 activity=activity,
                 confirmations=confirmations,
                 workspaces=workspaces,
+                teams=Teams(control, workspaces.stop_calls_of),
                 gateway=Gateway(control, activity),
             )
             endpoint = Endpoint(daemon)
-            server = _web_server(daemon, endpoint, Access(token, peoples_token, options.host, daemon.exposed))
+            server = _web_server(
+                daemon,
+                endpoint,
+                Access(token, peoples_token, daemon.teams, options.host, daemon.exposed),
+                tls,
+            )
 
             async def stop_at_signal() -> None:
                 log.info("Stopping at %s", signal.Signals(await anext(signals)).name)
@@ -118,25 +127,29 @@ async def _serve(options: Options, control: ControlFile, listener: socket.socket
             async with endpoint.running(), task_group() as watchers:
                 watchers.start_soon(ShellService(daemon).serve, shell_socket())
                 # Before any request is served: the guard keeps browsers from the port that this names.
-                announce(Announcement(f"{daemon.origin}/mcp", token, os.getpid(), daemon.version))
+                announce(
+                    Announcement(
+                        f"{daemon.origin}/mcp",
+                        token,
+                        os.getpid(),
+                        daemon.version,
+                        tls.certificate if tls else None,
+                    )
+                )
                 serving.start_soon(server.serve, [listener])
                 watchers.start_soon(stop_at_signal)
                 watchers.start_soon(_stop_when_idle, daemon)
                 watchers.start_soon(workspaces.stop_idle_servers)
+                watchers.start_soon(daemon.teams.follow_changes)
                 _say_ready(daemon, listener, detach)
                 await daemon.stopping.wait()
                 await anyio.sleep(0.05)  # for the replies of the calls that were stopped
             server.closing.set()
 
 
-def _web_server(daemon: Daemon, endpoint: Endpoint, access: Access) -> _Server:
-    console = console_app(daemon, access.assets_path)
-
-    async def route(scope: Scope, receive: Receive, send: Send) -> None:
-        await (endpoint if scope["path"] in MCP_PATHS else console)(scope, receive, send)
-
+def _web_server(daemon: Daemon, endpoint: Endpoint, access: Access, tls: ServerTls | None) -> _Server:
     config = uvicorn.Config(
-        access.guarding(route),
+        web_app(daemon, endpoint, access),
         lifespan="off",
         ws="websockets-sansio",
         ws_max_size=MAX_MESSAGE_BYTES,
@@ -150,6 +163,8 @@ def _web_server(daemon: Daemon, endpoint: Endpoint, access: Access) -> _Server:
         timeout_keep_alive=120,
         timeout_graceful_shutdown=3,
     )
+    config.load()
+    config.ssl = tls.context if tls else None
     return _Server(config)
 
 
@@ -158,7 +173,7 @@ def _say_ready(daemon: Daemon, listener: socket.socket, detach: bool) -> None:
     log.info("`harness daemon status` prints the console's link")
     for warning in daemon.control.last_good().permissions.warnings():
         log.warning("%s", warning)
-    if daemon.exposed:
+    if daemon.exposed and not daemon.options.tls_cert:
         log.warning("Warning: %s", UNENCRYPTED.format(port=listener.getsockname()[1]))
     if detach:
         with open(os.devnull, "w") as nothing:

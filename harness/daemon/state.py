@@ -13,6 +13,7 @@ from harness.daemon.announcement import log_path
 from harness.daemon.confirmations import Confirmations
 from harness.daemon.gateway import Gateway
 from harness.daemon.options import Options
+from harness.daemon.teams import Teams
 from harness.daemon.workspaces.registry import Workspaces
 from harness.policy.approval import read_approval
 from harness.policy.control_file import ControlFile
@@ -31,6 +32,7 @@ class Daemon:
     activity: Activity
     confirmations: Confirmations
     workspaces: Workspaces
+    teams: Teams
     gateway: Gateway
     version: str = field(default_factory=version)
     started: float = field(default_factory=time.time)

@@ -6,13 +6,14 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt, model_validator
 
-from harness.common.errors import HarnessError
+from harness.common.errors import BadFile, HarnessError
 from harness.common.models import Model
 from harness.common.sizes import MIB, parse_size
 from harness.common.tomlfile import read_model
 from harness.paths import config_folder
 from harness.policy.permissions import Permissions
 from harness.policy.secrets import SecretConfig, SecretName
+from harness.policy.teams import TeamConfig, TeamName
 
 
 def _profile_name(name: str) -> str:
@@ -79,6 +80,9 @@ class RemoteConfig(Model):
     url: str | None = None
     token_env: str | None = None
     token_file: Annotated[str, AfterValidator(_file_path)] | None = None
+    ca_certificates: Annotated[
+        list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+    ] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -94,6 +98,35 @@ class Config(Model):
     daemon: DaemonConfig = Field(default_factory=DaemonConfig)
     control: RemoteConfig = Field(default_factory=RemoteConfig)
     secrets: dict[SecretName, SecretConfig] = Field(default_factory=dict)
+    teams: dict[TeamName, TeamConfig] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check_teams(self) -> Self:
+        attached: dict[str, str] = {}
+        for name, team in self.teams.items():
+            team.require_known(name, self.secrets, self.browser.profiles)
+            for profile, listed in self.browser.profiles.items():
+                url = listed.cdp_url if profile in team.profiles else None
+                if url and (other := attached.setdefault(url, name)) != name:
+                    raise ValueError(
+                        f"teams.{name}.profiles: {profile} attaches to a browser that the team {other} has "
+                        "too, so each would see the other's tabs. Give it to one team"
+                    )
+        return self
+
+    def for_team(self, name: str) -> Self:
+        """These settings, with no more than that team is given, and with no word of another."""
+        if name not in self.teams:
+            raise BadFile(f"The team {name} is no longer in control.toml.")
+        team = self.teams[name]
+        profiles = {key: each for key, each in self.browser.profiles.items() if key in team.profiles}
+        narrowed = {
+            "permissions": team.permissions_under(self.permissions, name),
+            "browser": self.browser.model_copy(update={"profiles": profiles}),
+            "secrets": {key: each for key, each in self.secrets.items() if key in team.secrets},
+            "teams": {name: team},
+        }
+        return self.model_copy(update=narrowed)
 
     def is_enabled(self, name: str) -> bool:
         """`name` is a tool set, `browser` or `computer`, or one of its tools."""

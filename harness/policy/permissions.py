@@ -1,7 +1,7 @@
 """`[permissions]`: which tools run, which wait for a person, and which are refused."""
 
 from fnmatch import fnmatchcase
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -33,6 +33,13 @@ class Permissions(Model):
     mode: Literal["auto", "ask", "read-only"] = "auto"
     allow: list[str] = Field(default_factory=list)
     deny: list[str] = Field(default_factory=list)
+    # Where a person changes them.
+    _table: str = "permissions"
+
+    def of_team(self, name: str) -> Self:
+        named = self.model_copy()
+        named._table = f"teams.{name}.permissions"
+        return named
 
     def denies(self, tool: str) -> bool:
         return any(_matches(tool, rule) for rule in self.deny)
@@ -46,14 +53,14 @@ class Permissions(Model):
         if self.mode == "read-only":
             raise HarnessError(
                 f'{tool} can change things, and permissions.mode is "read-only" in control.toml. '
-                "A person can add it to permissions.allow."
+                f"A person can add it to {self._table}.allow."
             )
         return True
 
     def warnings(self) -> list[str]:
         """A sentence for each rule that matches no tool."""
         return [
-            f"permissions.{key} in control.toml has {quoted(rule, 80)}, which matches no tool and so "
+            f"{self._table}.{key} in control.toml has {quoted(rule, 80)}, which matches no tool and so "
             # Clients put `mcp__<server>__` before a tool's name.
             f"{effect} nothing.{did_you_mean(rule.rpartition('__')[2], TOOL_NAMES)}"
             for key, rules, effect in (("deny", self.deny, "denies"), ("allow", self.allow, "allows"))

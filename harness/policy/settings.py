@@ -5,6 +5,8 @@ from pathlib import Path
 
 from harness.policy.config import Config
 
+DOWNLOADS_FOLDER = "downloads"
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -14,11 +16,12 @@ class Settings:
     config_path: Path
     approved: Path | None
     state: Path
+    team: str | None = None
 
     @property
     def downloads(self) -> Path:
         """Where the browser with the same state folder keeps its downloads."""
-        return self.state / "downloads"
+        return self.state / DOWNLOADS_FOLDER
 
     def resolve(self, path: str) -> Path:
         """A path from control.toml, where relative ones start at that file's folder."""

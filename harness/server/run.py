@@ -32,7 +32,8 @@ log = logging.getLogger(__name__)
 class ServeFlags:
     """The flags that both `serve` commands take.
 
-    The last two are the daemon's: a workspace's own state folder, and its protocol in place of MCP.
+    The last three are the daemon's: a workspace's own state folder, its protocol in place of MCP, and the
+    team whose settings and approval hold.
     """
 
     approved: Path | None
@@ -41,6 +42,7 @@ class ServeFlags:
     no_scope: bool
     workspace: Path | None
     supervised: bool
+    team: str | None = None
 
 
 @dataclass(frozen=True)
@@ -98,10 +100,12 @@ async def _serve_daemon[S: Session](spec: ServerSpec[S], flags: ServeFlags, stre
 def _call_path[S: Session](
     spec: ServerSpec[S], flags: ServeFlags, supervisor: Supervisor, tasks: TaskGroup
 ) -> CallPath[S]:
-    control, state = ControlFile(flags.config), flags.workspace or state_folder()
+    control, state = ControlFile(flags.config, flags.team), flags.workspace or state_folder()
 
     def start() -> AbstractAsyncContextManager[S]:
-        settings = Settings(control.current(), control.path, flags.approved, state)
+        config = control.current()
+        approved = control.team_approval(config.teams[flags.team]) if flags.team else flags.approved
+        settings = Settings(config, control.path, approved, state, flags.team)
         clear_abandoned(state)
         return spec.open_session(settings, supervisor)
 

@@ -31,10 +31,14 @@ _MAX_LABEL_BYTES = 200
 class Slots:
     """One server's slots. `free_one` asks the daemon to have a slot given up, within so many seconds.
 
-    `signal` tells of each change of `held`.
+    `signal` tells of each change of `held`. A team's server is `discreet`: it neither says what it holds a
+    slot for, nor passes on what others say.
     """
 
-    def __init__(self, limit: int, free_one: Callable[[float], Awaitable[bool]], signal: Signal) -> None:
+    def __init__(
+        self, limit: int, free_one: Callable[[float], Awaitable[bool]], signal: Signal, discreet: bool = False
+    ) -> None:
+        self._discreet = discreet
         self.held = 0
         self._limit = limit
         self._free_one = free_one
@@ -49,7 +53,7 @@ class Slots:
         try:
             with slot:
                 async with task_group() as tasks:
-                    tasks.start_soon(_tell_callers, slot, holder)
+                    tasks.start_soon(_tell_callers, slot, "a team" if self._discreet else holder)
                     yield
         finally:
             self.held -= 1
@@ -73,9 +77,10 @@ class Slots:
             elif anyio.current_time() < give_up:
                 await anyio.sleep(0.1)
             else:
+                holders = "this or other workspaces" if self._discreet else await describe_holders()
                 raise HarnessError(
                     f"No browser slot is free: this host runs at most {self._limit} at a time. Held by "
-                    f"{await describe_holders()}. Close one with browser_close and try again, or have a "
+                    f"{holders}. Close one with browser_close and try again, or have a "
                     "person raise browser.max_running in control.toml and restart this server."
                 )
         return slot

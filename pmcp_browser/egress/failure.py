@@ -101,5 +101,6 @@ class Failure:
             return f"{way}, then try again."
         return (
             f"{way}. This browser follows no approval, so then restart its server there with "
-            "`--approved auto`, or run shell commands there without --workspace."
+            "`--approved auto`, or run shell commands there without --workspace. A team's approval is "
+            "teams.NAME.approved in control.toml."
         )

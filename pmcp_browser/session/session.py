@@ -65,7 +65,12 @@ class BrowserSession:
         self.options = options
         self.signal = Signal()
         self.passwords = Passwords()
-        self.slots = Slots(settings.config.browser.max_running, supervisor.free_browser_slot, self.signal)
+        self.slots = Slots(
+            settings.config.browser.max_running,
+            supervisor.free_browser_slot,
+            self.signal,
+            bool(settings.team),
+        )
         self._supervisor = supervisor
         self._notices = Notices()
         self._approval = Approval()

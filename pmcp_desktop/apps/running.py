@@ -34,7 +34,8 @@ def approved_names(approval: Approval) -> str:
 
 
 def how_to_approve(approval: Approval) -> str:
-    flag = "" if approval.directory else ", and gives this server --approved (see `harness host status`)"
+    unnamed = ", and gives this server --approved, or its team `approved` (see `harness host status`)"
+    flag = "" if approval.directory else unnamed
     return (
         "To add an app, a person writes a [[host.desktop.launch]] entry in pmcp.toml and runs "
         f"`harness host approve`{flag}."

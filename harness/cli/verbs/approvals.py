@@ -45,10 +45,11 @@ def deny(id: IdArgument) -> None:
 
 
 def _answer(id: str, allowed: bool) -> str:
+    from harness.cli.daemon_text import workspace_of
     from harness.common.errors import BadInput
     from harness.daemon import control
 
     if not (id.isascii() and id.isalnum()):
         raise BadInput("That is not the id of a call. `harness approvals` lists those that wait.")
     call = control.ask(control.require(), "POST", f"/api/approvals/{id}", {"allow": allowed})
-    return f"{call['tool']} in {call['workspace']}"
+    return f"{call['tool']} in {workspace_of(call)}"

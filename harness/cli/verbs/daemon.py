@@ -24,10 +24,19 @@ HostFlag = Annotated[
         "--host", metavar="H", help="The address to listen on. With --remote, a name that clients use."
     ),
 ]
-RemoteFlag = Annotated[bool, typer.Option("--remote", help="Listen on every interface, unencrypted.")]
+RemoteFlag = Annotated[
+    bool, typer.Option("--remote", help="Listen on every interface. Unencrypted without --tls-cert.")
+]
 TokenFlag = Annotated[
     str | None,
     typer.Option("--token", metavar="T", help="The agents' token. Else PMCP_CONTROL_TOKEN, else random."),
+]
+TlsCertFlag = Annotated[
+    Path | None,
+    typer.Option("--tls-cert", metavar="FILE", help="Speak TLS, with this PEM certificate and its chain."),
+]
+TlsKeyFlag = Annotated[
+    Path | None, typer.Option("--tls-key", metavar="FILE", help="That certificate's private key.")
 ]
 ForceFlag = Annotated[bool, typer.Option("--force", help="Even while calls run.")]
 
@@ -47,11 +56,15 @@ def options_of(
     host: str | None = None,
     remote: bool = False,
     token: str | None = None,
+    tls_cert: Path | None = None,
+    tls_key: Path | None = None,
 ) -> "Options":
     from harness.daemon.announcement import checked_token
     from harness.daemon.options import Options
 
-    files = [str(path.expanduser().absolute()) if path else None for path in (approved, config)]
+    files = [
+        str(path.expanduser().absolute()) if path else None for path in (approved, config, tls_cert, tls_key)
+    ]
     return Options(port, host, remote, None if token is None else checked_token(token, "--token"), *files)
 
 
@@ -59,10 +72,17 @@ def _with_token_of_environment(options: "Options") -> "Options":
     from dataclasses import replace
 
     from harness.daemon.announcement import TOKEN_VARIABLE, checked_token
+    from harness.daemon.team_tokens import team_with
 
-    if options.token or not (token := os.environ.get(TOKEN_VARIABLE, "").strip()):
-        return options
-    return replace(options, token=checked_token(token, TOKEN_VARIABLE))
+    if not options.token and (token := os.environ.get(TOKEN_VARIABLE, "").strip()):
+        options = replace(options, token=checked_token(token, TOKEN_VARIABLE))
+    # A shell that has been a team's client may still hold its token.
+    if options.token and (team := team_with(options.token)):
+        raise BadInput(
+            f"That is the token of the team {team}, and cannot be the daemon's own. Give another --token, or "
+            f"unset {TOKEN_VARIABLE}."
+        )
+    return options
 
 
 def _bare(
@@ -73,10 +93,12 @@ def _bare(
     token: TokenFlag = None,
     approved: ApprovedFlag = None,
     config: ConfigFlag = None,
+    tls_cert: TlsCertFlag = None,
+    tls_key: TlsKeyFlag = None,
 ) -> None:
     if not context.invoked_subcommand:
-        start(port, host, remote, token, approved, config)
-    elif options_of(approved, config, port, host, remote, token).given():
+        start(port, host, remote, token, approved, config, tls_cert, tls_key)
+    elif options_of(approved, config, port, host, remote, token, tls_cert, tls_key).given():
         raise BadInput(f"Put the flags after the verb: harness daemon {context.invoked_subcommand} --…")
 
 
@@ -87,27 +109,32 @@ def start(
     token: TokenFlag = None,
     approved: ApprovedFlag = None,
     config: ConfigFlag = None,
+    tls_cert: TlsCertFlag = None,
+    tls_key: TlsKeyFlag = None,
 ) -> None:
     """Start the daemon in the background."""
-    _start(_with_token_of_environment(options_of(approved, config, port, host, remote, token)))
+    _start(
+        _with_token_of_environment(options_of(approved, config, port, host, remote, token, tls_cert, tls_key))
+    )
 
 
 def _start(options: "Options") -> None:
-    from harness.cli.daemon_text import console_link, warning_of
+    from harness.cli.daemon_text import agents_url, console_link, warning_of
     from harness.daemon import control
     from harness.daemon.announcement import mark_on_demand
+    from harness.daemon.options import flag_of
 
     daemon, started = (found, False) if (found := control.find()) else control.start(options)
     state = control.ask(daemon, "GET", "/api/status")
     print(f"The daemon {'is running' if started else 'is already running'} (pid {daemon.pid}).")
-    print(f"Agents:  {daemon.url}, or `harness stdio`\nConsole: {console_link(daemon)}")
+    print(f"Agents:  {agents_url(state)}, or `harness stdio`\nConsole: {console_link(state)}")
     for warning in filter(None, [*state["problems"], warning_of(state)]):
         print(warning, file=sys.stderr)
     in_force = state["flags"] | {
         "token": daemon.token,
         "port": control.port_of(daemon) if options.port else 0,
     }
-    if other := [f"--{name}" for name, value in options.given().items() if in_force.get(name) != value]:
+    if other := [flag_of(name) for name, value in options.given().items() if in_force.get(name) != value]:
         raise HarnessError(
             f"It was started with another {', '.join(other)}. `harness daemon restart` takes flags."
         )
@@ -121,16 +148,19 @@ def run(
     token: TokenFlag = None,
     approved: ApprovedFlag = None,
     config: ConfigFlag = None,
+    tls_cert: TlsCertFlag = None,
+    tls_key: TlsKeyFlag = None,
     detach: Annotated[bool, typer.Option("--detach", hidden=True)] = False,
     on_demand: Annotated[bool, typer.Option("--on-demand", hidden=True)] = False,
 ) -> None:
     """Run the daemon in the foreground."""
     from harness.daemon.announcement import TOKEN_VARIABLE, mark_on_demand, sole_daemon
     from harness.daemon.options import listen
+    from harness.daemon.tls import server_tls
     from harness.paths import installed_program, state_folder
     from harness.policy.config import load_config
 
-    options = options_of(approved, config, port, host, remote, token)
+    options = options_of(approved, config, port, host, remote, token, tls_cert, tls_key)
     if options.token:
         # Any user can read a command line, so begin again with the token in the environment.
         program = str(installed_program("harness"))
@@ -145,12 +175,13 @@ def run(
 
     options = _with_token_of_environment(options)
     usual_port = load_config(options.config_file).daemon.port
+    tls = server_tls(options)
     # Before the slow imports, so that a refusal is quick, and a client which looks meanwhile waits for us.
     with sole_daemon(), listen(options, usual_port) as listener:
         mark_on_demand(on_demand)
         from harness.daemon.service import run_daemon
 
-        run_daemon(options, listener, detach)
+        run_daemon(options, listener, tls, detach)
 
 
 def status(as_json: JsonFlag = False) -> None:
@@ -162,7 +193,7 @@ def status(as_json: JsonFlag = False) -> None:
 
     if daemon := control.find():
         state = control.ask(daemon, "GET", "/api/status")
-        state |= {"console": console_link(daemon), "installed_version": version()}
+        state |= {"console": console_link(state), "installed_version": version()}
         print(json.dumps(state, indent=2) if as_json else status_text(state))
         return
     stale = clear_stale()
@@ -196,12 +227,16 @@ def restart(
     token: TokenFlag = None,
     approved: ApprovedFlag = None,
     config: ConfigFlag = None,
+    tls_cert: TlsCertFlag = None,
+    tls_key: TlsKeyFlag = None,
     force: ForceFlag = False,
 ) -> None:
     """Stop the daemon and start it again, with its token and flags unless others are given."""
     from harness.daemon import control
 
-    options = _with_token_of_environment(options_of(approved, config, port, host, remote, token))
+    options = _with_token_of_environment(
+        options_of(approved, config, port, host, remote, token, tls_cert, tls_key)
+    )
     if daemon := control.find():
         options = control.options_for_restart(daemon, options)
         control.stop(daemon, force)

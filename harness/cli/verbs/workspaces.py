@@ -33,21 +33,22 @@ def show(context: typer.Context, as_json: JsonFlag = False) -> None:
     print(json.dumps(found, indent=2) if as_json else "\n".join(workspace_lines(found)) or none)
 
 
-def rename(old: Annotated[str, typer.Argument(help="A name or an id.")], new: str) -> None:
+def rename(old: Annotated[str, typer.Argument(help="A name, TEAM/NAME or an id.")], new: str) -> None:
     """Give a workspace another name."""
     from harness.daemon import control
     from harness.daemon.workspaces import store
 
     record = store.find(old)
+    new = new.removeprefix(store.label_of("", record.team))
     if daemon := control.find():
         control.ask(daemon, "PATCH", f"/api/workspaces/{record.id}", {"name": new})
     else:
         store.rename(record, new)
-    print(f"{record.name} is now called {new}.")
+    print(f"{record.label} is now called {store.label_of(new, record.team)}.")
 
 
 def delete(
-    name: Annotated[str, typer.Argument(help="A name or an id.")],
+    name: Annotated[str, typer.Argument(help="A name, TEAM/NAME or an id.")],
     force: Annotated[bool, typer.Option("--force", help="Even while it is in use.")] = False,
 ) -> None:
     """Delete a workspace, with its tabs, logins and downloads."""
@@ -65,9 +66,9 @@ def delete(
         )
     elif backend.runs_something() and not force:
         raise HarnessError(
-            f"`harness stdio` is using the workspace {record.name}. --force deletes it all the same."
+            f"`harness stdio` is using the workspace {record.label}. --force deletes it all the same."
         )
     else:
         anyio.run(backend.delete)
         store.forget(record)
-    print(f"{record.name} was deleted.")
+    print(f"{record.label} was deleted.")

@@ -5,7 +5,11 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from harness.common.errors import HarnessError
+from harness.common.text import quoted
 from harness.protocol.tabs_file import SavedTab
+
+FILE_CHUNK_BYTES = 256 * 1024
 
 
 @dataclass(frozen=True)
@@ -54,8 +58,28 @@ class Stored:
     problems: list[str]
 
 
+@dataclass(frozen=True)
+class StoredFile:
+    name: str
+    size: int
+    modified: float
+
+
+@dataclass(frozen=True)
+class FileContent:
+    """`chunks` has exactly `size` bytes, or raises."""
+
+    size: int
+    chunks: AsyncIterable[bytes]
+
+
+class NoSuchFile(HarnessError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"There is no file {quoted(name)} in that workspace. `harness files` lists them.")
+
+
 class Backend(Protocol):
-    """One workspace's. Its servers alone write their state: the daemon only looks, and deletes it whole."""
+    """One workspace's. Its servers alone write their state, but for a download that the daemon adds."""
 
     def start(self, kind: Kind) -> AbstractAsyncContextManager[ServerProcess]:
         """At the end of the block the server is given time to save its state, and is then killed."""
@@ -67,5 +91,14 @@ class Backend(Protocol):
 
     def runs_something(self) -> bool:
         """Whether any server, ours or not, has a browser or a desktop running on this workspace's state."""
+
+    async def list_files(self) -> list[StoredFile]:
+        """The regular files among its downloads, the newest first."""
+
+    def open_file(self, name: str) -> AbstractAsyncContextManager[FileContent]:
+        """One of those. Any other name, a link too, raises NoSuchFile."""
+
+    async def add_file(self, name: str, content: FileContent) -> str:
+        """A new download, whole or not at all, under the quota. Gives its path as the servers see it."""
 
     async def delete(self) -> None: ...

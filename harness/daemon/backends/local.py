@@ -12,13 +12,17 @@ from typing import Any
 
 import anyio
 
+from harness.calls.saving import new_download, require_quota
 from harness.common.errors import BadFile
 from harness.common.tasks import task_group
 from harness.common.text import one_line
 from harness.daemon.announcement import TOKEN_VARIABLE
-from harness.daemon.backends.interface import Kind, ServerProcess, Stored
+from harness.daemon.backends import downloads
+from harness.daemon.backends.interface import FileContent, Kind, ServerProcess, Stored, StoredFile
 from harness.daemon.backends.refusals import refusals
 from harness.paths import installed_program
+from harness.policy.control_file import ControlFile
+from harness.policy.settings import DOWNLOADS_FOLDER, Settings
 from harness.process.scratch import in_use
 from harness.process.spawn import Child, spawn
 from harness.protocol.tabs_file import read_tabs, tabs_set_aside
@@ -31,9 +35,11 @@ _PASSED_ON = ("HOME", "PATH", "TMPDIR", "TZ", "LANG", "DBUS_SESSION_BUS_ADDRESS"
 
 
 class LocalBackend:
-    """`flags` go to each server."""
+    """`flags` go to each server. `control` has the settings of the workspace's team, if it has one."""
 
-    def __init__(self, folder: Path, flags: Sequence[str] = ()) -> None:
+    def __init__(self, folder: Path, flags: Sequence[str] = (), control: ControlFile | None = None) -> None:
+        self._control = control or ControlFile(None)
+        self._arriving: list[int] = []
         self._folder = folder
         self._flags = flags
 
@@ -75,6 +81,27 @@ class LocalBackend:
 
     def runs_something(self) -> bool:
         return any(map(in_use, self._folder.glob("run/*")))
+
+    async def list_files(self) -> list[StoredFile]:
+        return await anyio.to_thread.run_sync(downloads.list_files, self._folder / DOWNLOADS_FOLDER)
+
+    @asynccontextmanager
+    async def open_file(self, name: str) -> AsyncIterator[FileContent]:
+        with downloads.open_file(self._folder / DOWNLOADS_FOLDER, name) as content:
+            yield content
+
+    async def add_file(self, name: str, content: FileContent) -> str:
+        settings = Settings(self._control.current(), self._control.path, None, self._folder)
+        self._arriving.append(content.size)
+        try:
+            # Those on their way have no names yet, so the folder does not show them.
+            require_quota(settings, name, self._arriving)
+            async with new_download(settings, name, content.size) as draft:
+                async for chunk in content.chunks:
+                    await anyio.to_thread.run_sync(draft.write, chunk)
+        finally:
+            self._arriving.remove(content.size)
+        return str(settings.downloads / name)
 
     async def delete(self) -> None:
         await anyio.to_thread.run_sync(shutil.rmtree, self._folder)

@@ -7,11 +7,19 @@ import re
 import socket
 from contextlib import suppress
 
+import anyio
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from harness.common.tasks import task_group
+from harness.daemon.teams import REVOKED, Credential, Teams
+from harness.daemon.workspaces import store
 
 MCP_PATHS = ("/mcp", "/mcp/")
+_POLICY_VIOLATION = 1008
+# For the replies of the calls that a revocation has stopped.
+_LAST_REPLIES_SECONDS = 0.05
 _AUTHORITY = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_.-]+)(:[0-9]{1,5})?")
 _LOOPBACK_NAMES = frozenset({"localhost", "127.0.0.1", "[::1]"})
 
@@ -21,10 +29,27 @@ def refusal(status: int, reason: str) -> JSONResponse:
     return JSONResponse({"error": reason}, status, challenge)
 
 
+def credential_of(request: HTTPConnection) -> Credential | None:
+    """That of an agent's request which `Access` has let in. None for the daemon's own token."""
+    credential: Credential | None = request.scope["credential"]
+    return credential
+
+
+def team_of(request: HTTPConnection) -> str | None:
+    return credential.team if (credential := credential_of(request)) else None
+
+
+def workspace_name(request: HTTPConnection) -> str:
+    return store.checked_name(request.query_params.get("workspace") or store.DEFAULT)
+
+
 class Access:
     """`host` is that of `--host`. An `exposed` daemon also answers to any address and this machine's name."""
 
-    def __init__(self, agent_token: str, console_token: str, host: str | None, exposed: bool) -> None:
+    def __init__(
+        self, agent_token: str, console_token: str, teams: Teams, host: str | None, exposed: bool
+    ) -> None:
+        self._teams = teams
         self._agent_token = agent_token
         self._console_token = console_token
         self._exposed = exposed
@@ -39,7 +64,12 @@ class Access:
 
     def guarding(self, app: ASGIApp) -> ASGIApp:
         async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-            await (self.refuse(HTTPConnection(scope)) or app)(scope, receive, send)
+            if refused := self.refuse(HTTPConnection(scope)):
+                await refused(scope, receive, send)
+            elif credential := scope.get("credential"):
+                await _serve_until_revoked(app, credential, scope, receive, send)
+            else:
+                await app(scope, receive, send)
 
         return guarded
 
@@ -51,11 +81,13 @@ class Access:
         if not all(_is_same_origin(origin.lower(), host) for origin in request.headers.getlist("origin")):
             return refusal(403, "Pages of another origin may not call the daemon.")
         path = request.scope["path"]
-        if path in MCP_PATHS:
-            if not _carries(request, self._agent_token):
+        if path in MCP_PATHS or path == "/files" or path.startswith("/files/"):
+            credential = request.scope["credential"] = self._teams.identify(_tokens_of(request))
+            if not (credential or _carries(request, self._agent_token)):
                 return refusal(
                     401,
-                    "Send the header `Authorization: Bearer TOKEN`, with the token in control.json.",
+                    "Send the header `Authorization: Bearer TOKEN`, with the token in control.json, or with "
+                    "a team's that has not been revoked.",
                 )
         elif not (_carries(request, self._console_token) or _same(path.rpartition("/")[0], self.assets_path)):
             return refusal(
@@ -75,10 +107,43 @@ def _is_same_origin(origin: str, host: re.Match[str]) -> bool:
     return origin in {f"{scheme}://{name}{host[2] or ''}" for scheme in ("http", "https") for name in names}
 
 
-def _carries(request: HTTPConnection, token: str) -> bool:
+async def _serve_until_revoked(
+    app: ASGIApp, credential: Credential, scope: Scope, receive: Receive, send: Send
+) -> None:
+    last: Message = {}
+    has_length = False
+
+    async def watched(message: Message) -> None:
+        nonlocal last, has_length
+        await send(message)
+        last = message
+        has_length |= b"content-length" in dict(message.get("headers") or ())
+
+    async def cut_off(serving: anyio.CancelScope) -> None:
+        await credential.revoked.wait()
+        await anyio.sleep(_LAST_REPLIES_SECONDS)
+        serving.cancel()
+
+    async with task_group() as tasks:
+        tasks.start_soon(cut_off, tasks.cancel_scope)
+        await app(scope, receive, watched)
+        return
+    with suppress(OSError, RuntimeError):  # the client has gone
+        if not last:
+            await refusal(401, REVOKED)(scope, receive, send)
+        elif last["type"] in ("websocket.accept", "websocket.send"):
+            await send({"type": "websocket.close", "code": _POLICY_VIOLATION, "reason": REVOKED})
+        elif not has_length:  # an event stream; a file is left short, and its connection dropped
+            await send({"type": "http.response.body"})
+
+
+def _tokens_of(request: HTTPConnection) -> list[str]:
     scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-    in_header = scheme.lower() == "bearer" and _same(bearer.strip(), token)
-    return in_header or _same(request.query_params.get("token", ""), token)
+    return [bearer.strip() if scheme.lower() == "bearer" else "", request.query_params.get("token", "")]
+
+
+def _carries(request: HTTPConnection, token: str) -> bool:
+    return any(_same(given, token) for given in _tokens_of(request))
 
 
 def _same(given: str, secret: str) -> bool:

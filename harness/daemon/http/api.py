@@ -11,12 +11,9 @@ from typing import Any
 import anyio
 from mcp.server.transport_security import RequestBodyLimitMiddleware
 from pydantic import StrictBool
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route, WebSocketRoute
-from starlette.types import ASGIApp
+from starlette.routing import Route, WebSocketRoute, request_response
 from starlette.websockets import WebSocket
 
 from harness.common.errors import BadInput, HarnessError
@@ -97,6 +94,10 @@ class Api:
         await self._daemon.workspaces.delete(request.path_params["name"], (await _body(request, Force)).force)
         return {}
 
+    async def refresh_teams(self, _request: Request) -> object:
+        self._daemon.teams.refresh()
+        return {}
+
     async def settings(self, _request: Request) -> object:
         return read_form(self._daemon.control)
 
@@ -152,7 +153,9 @@ def _json_route(method: str, path: str, handler: Callable[[Request], Awaitable[o
         except (HarnessError, OSError) as error:
             return refusal(400 if isinstance(error, BadInput) else 409, explain(error))
 
-    return Route(path, respond, methods=[method])
+    return Route(
+        path, RequestBodyLimitMiddleware(request_response(respond), MAX_MESSAGE_BYTES), methods=[method]
+    )
 
 
 def _file_route(path: str, file: Path, assets_path: str) -> Route:
@@ -165,15 +168,10 @@ def _file_route(path: str, file: Path, assets_path: str) -> Route:
     return Route(path, respond)
 
 
-async def _no_such_route(_request: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
-    return refusal(error.status_code, f"{error.detail}. The daemon's manual lists its routes.")
-
-
-def console_app(daemon: Daemon, assets_path: str) -> ASGIApp:
+def console_routes(daemon: Daemon, assets_path: str) -> list[Route | WebSocketRoute]:
     api, folder = Api(daemon), Path(__file__).parent.with_name("console")
     assets = (file for file in folder.iterdir() if file.suffix in _MEDIA_TYPES)
-    routes = [
+    return [
         _file_route("/", folder / "index.html", assets_path),
         *(_file_route(f"{assets_path}/{file.name}", file, assets_path) for file in assets),
         WebSocketRoute("/api/live", api.live),
@@ -185,9 +183,8 @@ def console_app(daemon: Daemon, assets_path: str) -> ASGIApp:
         _json_route("GET", "/api/workspaces", api.workspaces),
         _json_route("PATCH", "/api/workspaces/{name}", api.rename),
         _json_route("DELETE", "/api/workspaces/{name}", api.delete),
+        _json_route("POST", "/api/teams/refresh", api.refresh_teams),
         _json_route("GET", "/api/settings", api.settings),
         _json_route("PATCH", "/api/settings", api.edit_settings),
         _json_route("GET", "/api/doctor", api.doctor),
     ]
-    app = Starlette(routes=routes, exception_handlers={HTTPException: _no_such_route})
-    return RequestBodyLimitMiddleware(app, MAX_MESSAGE_BYTES)

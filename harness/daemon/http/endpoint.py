@@ -9,6 +9,8 @@ from typing import Any, cast
 
 import mcp_types as types
 from mcp import MCPError
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from mcp.server.auth.provider import AccessToken
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import HTTPConnection
@@ -23,9 +25,8 @@ from harness.common.stdio import MAX_MESSAGE_BYTES
 from harness.daemon.activity import RECENT_SECONDS, ConnectedClient
 from harness.daemon.failures import explain
 from harness.daemon.gateway import INSTRUCTIONS
-from harness.daemon.http.access import refusal
+from harness.daemon.http.access import credential_of, refusal, team_of, workspace_name
 from harness.daemon.state import Daemon
-from harness.daemon.workspaces import store
 from harness.daemon.workspaces.workspace import Workspace
 from harness.mcp.http_reply import HttpReply
 from harness.mcp.server import (
@@ -63,7 +64,7 @@ class Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = HTTPConnection(scope)
         try:
-            workspace = self._daemon.workspaces.pick(_workspace_name(request))
+            workspace = self._daemon.workspaces.pick(workspace_name(request), team=team_of(request))
         except (HarnessError, OSError) as error:
             status = 400 if isinstance(error, BadInput) else 503
             await refusal(status, explain(error))(scope, receive, send)
@@ -79,6 +80,10 @@ class Endpoint:
         method, in_session = request.scope["method"], "mcp-session-id" in request.headers
         if method == "GET" and in_session:  # the stream that such a client holds open while it lives
             self._note(request, None, math.inf)
+        if credential := credential_of(request):
+            # The SDK then keeps a session to the token that began it.
+            owner = AccessToken(token="", client_id=credential.sha256, scopes=[])
+            request.scope["user"] = AuthenticatedUser(owner)
         reply = request.scope["reply"] = HttpReply(request.scope, send)
         try:
             await self._http.handle_request(request.scope, receive, reply.send)
@@ -131,10 +136,12 @@ class Endpoint:
 
     def _caller(self, context: Context, socket: WebSocket | None) -> tuple[Workspace, Client]:
         request = socket or cast(HTTPConnection, context.request)
+        if credential := credential_of(request):
+            self._daemon.teams.require_valid(credential)
         # A socket keeps its workspace through a rename; after a deletion the name makes a new one.
         known: Workspace = request.scope["workspace"]
         workspace = self._daemon.workspaces.pick(
-            _workspace_name(request) if known.closed else known.record.id
+            workspace_name(request) if known.closed else known.record.id, team=team_of(request)
         )
         if workspace is not known:
             workspace.notices.tell("A person deleted your workspace. This is a new, empty one.")
@@ -161,10 +168,6 @@ async def _send_progress(context: Context, number: int, message: str) -> None:
     await reply.notify("notifications/progress", params)
 
 
-def _workspace_name(request: HTTPConnection) -> str:
-    return store.checked_name(request.query_params.get("workspace") or store.DEFAULT)
-
-
 def _address(request: HTTPConnection) -> str:
     return request.client.host.removeprefix("::ffff:") if request.client else ""
 
@@ -182,4 +185,5 @@ def _key(request: HTTPConnection, name: str | None) -> object:
     """What tells one client from another."""
     if isinstance(request, WebSocket):
         return request.scope.setdefault("connection_id", secrets.token_hex(8))
-    return request.headers.get("mcp-session-id") or (_address(request), name, _workspace_name(request))
+    key = request.headers.get("mcp-session-id") or (_address(request), name, workspace_name(request))
+    return (team, key) if (team := team_of(request)) else key

@@ -6,7 +6,7 @@ from typing import Any
 from harness.common.text import shorten
 from harness.daemon.backends.interface import Stored
 from harness.daemon.backends.local import LocalBackend
-from harness.daemon.workspaces.store import Record, records
+from harness.daemon.workspaces.store import Record, all_records
 from harness.protocol.messages import ProfileTabs
 
 
@@ -26,6 +26,7 @@ def describe_workspace(
     return {
         "id": record.id,
         "name": record.name,
+        "team": record.team,
         "folder": str(record.folder),
         "project": str(record.owner.project or "unknown") if record.owner else None,
         "used": record.last_used(),
@@ -42,7 +43,7 @@ def mark_last_used(described: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def describe_from_disk() -> list[dict[str, Any]]:
     """While no daemon runs."""
-    found = ((record, LocalBackend(record.folder).stored()) for record in records())
+    found = ((record, LocalBackend(record.folder).stored()) for record in all_records())
     return mark_last_used(
         [describe_workspace(record, sleeping_tabs(each), each.problems) for record, each in found]
     )

@@ -21,6 +21,7 @@ from harness.daemon.workspaces.slots import Slots
 from harness.daemon.workspaces.workspace import Services, Workspace
 from harness.policy.approval import directory_in_force
 from harness.policy.control_file import ControlFile
+from harness.policy.teams import MAX_WORKSPACES
 
 # How long a server that runs nothing is kept for the next call.
 SPARE_SERVER_SECONDS = 600
@@ -49,8 +50,8 @@ class Workspaces:
     def __iter__(self) -> Iterator[Workspace]:
         return iter(list(self._open.values()))
 
-    def pick(self, name_or_id: str | None, project: Path | None = None) -> Workspace:
-        """Made at first use. None is the default one.
+    def pick(self, name_or_id: str | None, project: Path | None = None, team: str | None = None) -> Workspace:
+        """Made at first use. None is the default one. Only those of `team`, or of no team, are looked at.
 
         Only the shell client gives a `project`, which then owns a new one. No other caller gets one of a
         project: a name would then choose an approval.
@@ -62,8 +63,8 @@ class Workspaces:
             workspace = known or self._opened(store.default_of(project))
         else:
             wanted, creator = name_or_id or store.DEFAULT, store.Owner(project) if project else None
-            known = next((each for each in self if wanted in (each.record.name, each.record.id)), None)
-            workspace = known or self._opened(store.find_or_create(wanted, creator))
+            known = next((each for each in self._of(team) if wanted in (each.name, each.record.id)), None)
+            workspace = known or self._opened(store.find_or_create(wanted, creator, team, self._limit(team)))
         name, owner = workspace.record.name, workspace.record.owner
         if workspace.closed:
             raise HarnessError(f"The workspace {name} is being deleted. Try again.")
@@ -74,6 +75,14 @@ class Workspaces:
             )
         return workspace
 
+    def _of(self, team: str | None) -> Iterator[Workspace]:
+        return (each for each in self if each.team == team)
+
+    def _limit(self, team: str | None) -> int:
+        if not team:
+            return MAX_WORKSPACES
+        return self._services.control.last_good().for_team(team).teams[team].max_workspaces
+
     def find(self, name_or_id: str) -> Workspace:
         return self._open.get(name_or_id) or self._opened(store.find(name_or_id))
 
@@ -82,7 +91,7 @@ class Workspaces:
 
     def describe(self) -> list[dict[str, Any]]:
         # From disk, as `harness stdio` makes workspaces too when it runs its own servers.
-        return mark_last_used([self._opened(record).describe() for record in store.records()])
+        return mark_last_used([self._opened(record).describe() for record in store.all_records()])
 
     def _opened(self, record: store.Record) -> Workspace:
         if record.id not in self._open:
@@ -99,7 +108,7 @@ class Workspaces:
         workspace = self.find(name_or_id)
         record = workspace.record
         if workspace.closed:
-            raise HarnessError(f"The workspace {record.name} is being closed already.")
+            raise HarnessError(f"The workspace {record.label} is being closed already.")
         uses = {
             "a client is connected": self._activity.connections[record.id],
             "a call is running": any(call.workspace == record.id for call in self._activity.running),
@@ -109,7 +118,7 @@ class Workspaces:
         }
         if not force and (use := next((use for use, holds in uses.items() if holds), None)):
             raise HarnessError(
-                f"The workspace {record.name} is in use: {use}. --force deletes it all the same."
+                f"The workspace {record.label} is in use: {use}. --force deletes it all the same."
             )
         try:
             with anyio.CancelScope(shield=True):
@@ -142,6 +151,10 @@ class Workspaces:
         for workspace in self:
             workspace.interrupt(_STOPPING)
 
+    def stop_calls_of(self, team: str, why: str) -> None:
+        for workspace in self._of(team):
+            workspace.interrupt(why)
+
     async def close(self) -> None:
         self.stop_calls()
         async with anyio.create_task_group() as closing:
@@ -157,9 +170,13 @@ async def open_workspaces(
     """`flags` go to each server. An --approved among them comes last, and so wins over a project's."""
 
     def backend_for(record: store.Record) -> Backend:
+        if record.team:  # its servers read its approval from control.toml, and follow no other
+            return LocalBackend(
+                record.folder, [*flags, f"--team={record.team}"], control.of_team(record.team)
+            )
         project = record.owner.project if record.owner else None
         approved = [f"--approved={directory_in_force(project)}"] if project else []
-        return LocalBackend(record.folder, [*approved, *flags])
+        return LocalBackend(record.folder, [*approved, *flags], control)
 
     async with task_group() as tasks:
         workspaces = Workspaces(tasks, activity, control, confirmations, backend_for)

@@ -25,6 +25,9 @@ class Holder(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def team(self) -> str | None: ...
+
     def slots_held(self, kind: Kind) -> int: ...
 
     def idle_seconds(self, kind: Kind) -> float:
@@ -33,6 +36,13 @@ class Holder(Protocol):
     async def has_unsaved_work(self, kind: Kind) -> bool: ...
 
     async def stop(self, kind: Kind, because: str) -> None: ...
+
+
+def _named_for(needy: Holder, holders: list[Holder]) -> str:
+    """Only those of its own team by name."""
+    names = [each.name for each in holders if each.team == needy.team][:8]
+    others = len(holders) - len(names)
+    return ", ".join([*names, f"{others} other workspace(s)"] if others else names)
 
 
 class Slots:
@@ -70,7 +80,7 @@ class Slots:
                 if anyio.current_time() >= give_up:
                     raise HarnessError(
                         f"No desktop slot is free: the daemon runs at most {limit} at a time, and these are "
-                        f"in use or have apps open: {', '.join(each.name for each in holders[:8])}. Try "
+                        f"in use or have apps open: {_named_for(needy, holders)}. Try "
                         "again later, or have a person raise computer.max_running in control.toml."
                     )
                 await anyio.sleep(_LOOK_SECONDS)

@@ -3,6 +3,7 @@
 `workspaces/<id>/` is a workspace's own state folder, and `workspaces/by-name/<name>` a link to it. So a
 rename moves nothing from under a running server, and no damaged file can part a name from its logins.
 One that a shell command made in a project has a `project.json`, and runs under that project's approval.
+A team's lie in the same way under `teams/<team>/`, so no lost or damaged file can give one to another.
 """
 
 import json
@@ -17,11 +18,11 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.common.errors import BadInput, HarnessError, did_you_mean
-from harness.common.text import quoted
-from harness.paths import private_folder, state_folder, write_atomically
+from harness.common.text import quoted, shorten
+from harness.paths import private_folder, state_folder, teams_folder, write_atomically
+from harness.policy.teams import MAX_WORKSPACES
 
 DEFAULT = "default"
-MAX_WORKSPACES = 256
 _OWNER_FILE = "project.json"
 _ID = re.compile(r"ws-[0-9a-f]{8}")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -39,10 +40,15 @@ class Owner:
 class Record:
     id: str
     name: str
+    team: str | None = None
+
+    @property
+    def label(self) -> str:
+        return label_of(self.name, self.team)
 
     @cached_property
     def folder(self) -> Path:
-        return _root() / self.id
+        return _root(self.team) / self.id
 
     @cached_property
     def owner(self) -> Owner | None:
@@ -66,12 +72,17 @@ class Record:
             return 0
 
 
-def _root() -> Path:
-    return state_folder() / "workspaces"
+def label_of(name: str, team: str | None) -> str:
+    """What a person calls a workspace. Two teams may use one name."""
+    return f"{team}/{name}" if team else name
 
 
-def _link(name: str) -> Path:
-    return _root() / "by-name" / name
+def _root(team: str | None) -> Path:
+    return (teams_folder() / team if team else state_folder()) / "workspaces"
+
+
+def _link(record: Record) -> Path:
+    return _root(record.team) / "by-name" / record.name
 
 
 def checked_name(name: str) -> str:
@@ -89,23 +100,31 @@ def _new_name(name: str) -> str:
     return name
 
 
-def records() -> list[Record]:
-    """By name. A folder that has lost its link goes by its id."""
-    names = {link.readlink().name: link.name for link in _root().glob("by-name/*") if link.is_symlink()}
-    ids = [folder.name for folder in _root().glob("ws-*") if _ID.fullmatch(folder.name) and folder.is_dir()]
-    return sorted((Record(id, names.get(id, id)) for id in ids), key=lambda record: record.name)
+def records(team: str | None = None) -> list[Record]:
+    """That team's, or those of no team, by name. A folder that has lost its link goes by its id."""
+    root = _root(team)
+    names = {link.readlink().name: link.name for link in root.glob("by-name/*") if link.is_symlink()}
+    ids = [folder.name for folder in root.glob("ws-*") if _ID.fullmatch(folder.name) and folder.is_dir()]
+    return sorted((Record(id, names.get(id, id), team) for id in ids), key=lambda record: record.name)
 
 
-def lookup(name_or_id: str) -> Record | None:
-    return next((record for record in records() if name_or_id in (record.name, record.id)), None)
+def all_records() -> list[Record]:
+    teams = sorted(folder.parent.name for folder in teams_folder().glob("*/workspaces"))
+    return [record for team in (None, *teams) for record in records(team)]
 
 
-def find(name_or_id: str) -> Record:
-    if record := lookup(name_or_id):
+def lookup(name_or_id: str, team: str | None = None) -> Record | None:
+    return next((record for record in records(team) if name_or_id in (record.name, record.id)), None)
+
+
+def find(label_or_id: str) -> Record:
+    """For a person: it looks among those of every team, and its refusal may name one."""
+    known = all_records()
+    if record := next((record for record in known if label_or_id in (record.label, record.id)), None):
         return record
-    offer = did_you_mean(name_or_id, (record.name for record in records()))
+    offer = did_you_mean(label_or_id, (record.label for record in known))
     raise HarnessError(
-        f"There is no workspace {quoted(name_or_id, 80)}.{offer} `harness workspaces` lists them."
+        f"There is no workspace {quoted(label_or_id, 80)}.{offer} `harness workspaces` lists them."
     )
 
 
@@ -118,15 +137,21 @@ def default_of(project: Path) -> Record:
     return find_or_create(f"{stem}-{secrets.token_hex(3)}", owner)
 
 
-def find_or_create(name_or_id: str, owner: Owner | None = None) -> Record:
-    """`owner` is for a new one."""
-    if record := lookup(name_or_id):
+def find_or_create(
+    name_or_id: str, owner: Owner | None = None, team: str | None = None, limit: int = MAX_WORKSPACES
+) -> Record:
+    """`owner` is for a new one. `limit` counts those of the same team."""
+    if record := lookup(name_or_id, team):
         return record
-    if len(records()) >= MAX_WORKSPACES:
+    if len(known := records(team)) >= limit:
+        names = shorten(", ".join(each.name for each in known), 500)
         raise HarnessError(
-            f"There are {MAX_WORKSPACES} workspaces already. `harness workspaces delete` frees one."
+            f"The team {team} may have {limit} workspace(s), and has {names}. "
+            f"Use one of those, or have a person delete one or raise teams.{team}.max_workspaces."
+            if team
+            else f"There are {limit} workspaces already. `harness workspaces delete` frees one."
         )
-    record = Record(f"ws-{secrets.token_hex(4)}", _new_name(name_or_id))
+    record = Record(_new_id(), _new_name(name_or_id), team)
     (private_folder(record.folder) / "last-used").touch(mode=0o600)
     if owner:
         content = {"format": 1, "project": str(owner.project), "default": owner.is_default}
@@ -138,11 +163,20 @@ def find_or_create(name_or_id: str, owner: Owner | None = None) -> Record:
     if _claim(record):
         return record
     shutil.rmtree(record.folder)  # another process made it at the same moment
-    return find(name_or_id)
+    if winner := lookup(name_or_id, team):
+        return winner
+    raise HarnessError(f"The workspace {record.name} cannot be made: {_link(record)} is in the way.")
+
+
+def _new_id() -> str:
+    taken = {record.id for record in all_records()}
+    while (id := f"ws-{secrets.token_hex(4)}") in taken:
+        pass
+    return id
 
 
 def _claim(record: Record) -> bool:
-    link = _link(record.name)
+    link = _link(record)
     private_folder(link.parent)
     if link.is_symlink() and not link.exists():
         link.unlink(missing_ok=True)
@@ -153,14 +187,14 @@ def _claim(record: Record) -> bool:
 
 
 def rename(record: Record, name: str) -> Record:
-    renamed = Record(record.id, _new_name(name))
+    renamed = Record(record.id, _new_name(name), record.team)
     if renamed != record:
         if not _claim(renamed):
             raise HarnessError(f"There is already a workspace {name}. Choose another name.")
-        _link(record.name).unlink(missing_ok=True)
+        _link(record).unlink(missing_ok=True)
     return renamed
 
 
 def forget(record: Record) -> None:
     """Free the name of a workspace whose folder has been deleted."""
-    _link(record.name).unlink(missing_ok=True)
+    _link(record).unlink(missing_ok=True)

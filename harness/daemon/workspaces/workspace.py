@@ -62,6 +62,7 @@ class Workspace:
     def __init__(self, record: Record, services: Services) -> None:
         self.record = record
         self.backend = services.backend_for(record)
+        self.control = services.control.of_team(record.team)
         self.notices = Notices()
         self.person: object | None = None
         self.closed = self.has_desktop_slot = False
@@ -69,6 +70,7 @@ class Workspace:
         self._calls: dict[int, _RunningCall] = {}
         self._last_used = dict.fromkeys(KINDS, anyio.current_time())
         self._stored: Stored | None = None
+        self._grants: dict[Kind, object] = {}
         self._servers = {
             kind: WorkspaceServer(
                 kind,
@@ -85,6 +87,10 @@ class Workspace:
         return self.record.name
 
     @property
+    def team(self) -> str | None:
+        return self.record.team
+
+    @property
     def has_servers(self) -> bool:
         return any(server.running for server in self._servers.values())
 
@@ -98,6 +104,7 @@ class Workspace:
         running = self._calls[call.id] = _RunningCall(kind, entry)
         try:
             with running.scope:
+                await self._follow_grants(kind)
                 entry.sent = True
                 return await self.server(kind).ask(messages.RunCall(call))
             assert running.interruption
@@ -105,6 +112,17 @@ class Workspace:
         finally:
             del self._calls[call.id]
             self._last_used[kind] = anyio.current_time()
+
+    async def _follow_grants(self, kind: Kind) -> None:
+        """A server reads its team's approval, secrets and profiles at its start, and must not outlast them."""
+        team = self.control.last_good().teams.get(self.team) if self.team else None
+        grants = team and (
+            team.approved,
+            (set(team.secrets), set(team.profiles)) if kind is BROWSER else None,
+        )
+        if self._grants.get(kind, grants) != grants:
+            await self.stop(kind, "a person changed what its team is given")
+        self._grants[kind] = grants
 
     def interrupt(self, why: str) -> None:
         for running in self._calls.values():
@@ -118,7 +136,8 @@ class Workspace:
     async def wake(self, profile: str | None) -> None:
         """For a person: start that profile's browser, or without one the desktop."""
         kind = BROWSER if profile else DESKTOP
-        self._services.control.current().require_enabled(kind.tool_set)
+        self.control.current().require_enabled(kind.tool_set)
+        await self._follow_grants(kind)
         self._last_used[kind] = float("inf")  # not idle while it starts
         try:
             await self.server(kind).ask(messages.Wake(profile or ""))
@@ -164,7 +183,7 @@ class Workspace:
         if kind is DESKTOP and self._state(BROWSER).on_desktop:
             await self.stop(BROWSER, because)
         if self._state(kind).running:
-            log.info("Workspace %s: %s is stopped, as %s", self.name, kind.program, because)
+            log.info("Workspace %s: %s is stopped, as %s", self.record.label, kind.program, because)
             if kind is DESKTOP:
                 self.notices.tell(
                     f"The desktop was stopped, with any apps on it, when {because}. A new, empty one takes "
@@ -203,7 +222,7 @@ class Workspace:
             case messages.Confirm(intent=intent):
                 if not (services.confirmations and (running := self._calls.get(intent.call.id))):
                     raise HarnessError("The call has been stopped.")
-                seconds = services.control.current().daemon.approval_seconds
+                seconds = self.control.current().daemon.approval_seconds
                 return await services.confirmations.ask(running.entry, intent, seconds)
             case messages.Record(record=record) if running := self._calls.get(record.call_id):
                 running.entry.complete(record)
@@ -230,5 +249,5 @@ class Workspace:
         loss = ". A new one takes the next browser call."
         if kind is DESKTOP:
             loss = ", and its apps are gone. A new one takes the next desktop call."
-        log.warning("Workspace %s: %s%s", self.name, ending, loss)
+        log.warning("Workspace %s: %s%s", self.record.label, ending, loss)
         self.notices.tell(ending + loss)
