@@ -118,6 +118,8 @@ class _Files:
 
 def _new_name(name: str) -> str:
     try:
+        if "\ufffd" in name:  # what the web server makes of other bytes
+            raise ValueError("a file name must be UTF-8")
         return checked_file_name(name)
     except ValueError as error:
         raise BadInput(f"{quoted(name, 80)} was not saved: {error}.") from None

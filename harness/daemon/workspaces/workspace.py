@@ -114,7 +114,7 @@ class Workspace:
             self._last_used[kind] = anyio.current_time()
 
     async def _follow_grants(self, kind: Kind) -> None:
-        """A server reads its team's approval, secrets and profiles at its start, and must not outlast them."""
+        """A server reads its team's approval, secrets and profiles only once, so a change ends it."""
         team = self.control.last_good().teams.get(self.team) if self.team else None
         grants = team and (
             team.approved,

@@ -6,12 +6,14 @@ import os
 import socket
 import threading
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import psutil
 import tomlkit
 from mcp import Client
 
+from harness.daemon.team_tokens import make_token
 from harness.paths import installed_program
 from tests.support.client import Agent, run, serve
 from tests.support.lab_sites import Site, serve_connection
@@ -35,9 +37,9 @@ class Daemon:
         (self.home / "draft").write_text(text)
         (self.home / "draft").replace(self.home / "control.toml")
 
-    def run(self, *args, env=None):
+    def run(self, *args, env=None, cwd=None):
         command = [*self.prefix, installed_program("harness"), *args]
-        return run(*command, env=os.environ | {"PMCP_HOME": str(self.home)} | (env or {}))
+        return run(*command, env=os.environ | {"PMCP_HOME": str(self.home)} | (env or {}), cwd=cwd)
 
     def do(self, *args, **options):
         result = self.run(*args, **options)
@@ -112,14 +114,21 @@ class Daemon:
         )
         return found[0]
 
-    def url(self, workspace=None):
-        query = f"?token={self.announced['token']}" + (f"&workspace={workspace}" if workspace else "")
+    def team_token(self, team):
+        """A new one, as `harness teams token` makes it, without the second that a command takes."""
+        with patch.dict(os.environ, PMCP_HOME=str(self.home)):
+            return make_token(team)
+
+    def url(self, workspace=None, token=None):
+        query = f"?token={token or self.announced['token']}" + (
+            f"&workspace={workspace}" if workspace else ""
+        )
         return self.announced["url"] + query
 
     @asynccontextmanager
-    async def agent(self, workspace=None, mode="auto"):
+    async def agent(self, workspace=None, mode="auto", token=None):
         """The official client, over HTTP."""
-        async with Client(self.url(workspace), mode=mode) as client:
+        async with Client(self.url(workspace, token), mode=mode) as client:
             yield Agent(client)
 
     def stdio(self, *flags, **options):
