@@ -12,11 +12,12 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from harness.common.errors import BadInput, HarnessError
 from harness.daemon.address import local_address
 from harness.daemon.announcement import (
+    PERSON_HEADER,
     TOKEN_VARIABLE,
     Announcement,
     clear_stale,
@@ -28,6 +29,7 @@ from harness.daemon.announcement import (
 from harness.daemon.options import Options, listen
 from harness.daemon.tls import server_tls
 from harness.paths import installed_program
+from harness.process.identity import user_name
 from harness.process.spawn import open_pidfd
 from harness.shell.client import connect
 
@@ -64,6 +66,7 @@ def ask(
 ) -> Any:
     """One request to the console's API. A refusal is raised with the daemon's own words."""
     headers = {"Authorization": f"Bearer {console_token()}", "Content-Type": "application/json"}
+    headers[PERSON_HEADER] = quote(user_name())
     try:
         with closing(local_address(daemon).http_connection(patience)) as connection:
             connection.request(method, path, None if body is None else json.dumps(body), headers)

@@ -17,11 +17,12 @@ from harness.common.errors import BadFile, BadInput, HarnessError
 from harness.common.text import one_line, printable
 from harness.daemon import control
 from harness.daemon.address import WRONG_TOKEN, Address, local_address, remote_address
-from harness.daemon.announcement import console_token
+from harness.daemon.announcement import PERSON_HEADER, console_token
 from harness.daemon.backends.interface import FILE_CHUNK_BYTES
 from harness.daemon.workspaces import store
 from harness.policy.approval import nearest_project
 from harness.policy.config import config_path, load_config
+from harness.process.identity import user_name
 
 SILENCE_SECONDS = 60
 _BROKEN = (OSError, http.client.HTTPException)
@@ -70,12 +71,13 @@ class Files:
     ) -> Iterator[tuple[http.client.HTTPConnection, http.client.HTTPResponse]]:
         """The head has been sent, and nothing of the response is read yet."""
         path = self.route if name is None else f"{self.route}/{quote(os.fsencode(name), safe='')}"
+        who = {"Authorization": f"Bearer {self.address.token}", PERSON_HEADER: quote(user_name())}
         with closing(self.address.http_connection(SILENCE_SECONDS)) as connection:
             try:
                 connection.request(
                     method,
                     f"{path}?{urlencode(self.address.query)}",
-                    headers={"Authorization": f"Bearer {self.address.token}", **(headers or {})},
+                    headers=who | (headers or {}),
                 )
             except _BROKEN as error:
                 raise self.address.failure(error) from None

@@ -93,7 +93,7 @@ async def _serve(
     token, peoples_token = options.token or new_token(), console_token(create=True)
     if token == peoples_token:
         raise BadInput("That is the console's token. Agents must have another.")
-    activity = Activity()
+    activity = Activity(control)
     confirmations = Confirmations(activity.changes)
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
         async with (
@@ -110,7 +110,7 @@ async def _serve(
                 confirmations=confirmations,
                 workspaces=workspaces,
                 teams=Teams(control, workspaces.stop_calls_of),
-                gateway=Gateway(control, activity),
+                gateway=Gateway(activity),
             )
             endpoint = Endpoint(daemon)
             server = _web_server(

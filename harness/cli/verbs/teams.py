@@ -40,6 +40,8 @@ def show(context: typer.Context, as_json: JsonFlag = False) -> None:
 
 def token(name: NameArgument) -> None:
     """Print a new token for a team, once. Its earlier one stops working."""
+    from harness.activity.entries import Place
+    from harness.activity.log import log_command
     from harness.daemon import team_tokens
     from harness.daemon.teams import require_team
 
@@ -47,16 +49,21 @@ def token(name: NameArgument) -> None:
     had_one = name in team_tokens.teams_with_tokens()
     print(team_tokens.make_token(name), flush=True)
     print("Only its hash is stored, so it cannot be shown again.", file=sys.stderr)
+    replaced = ", in place of its earlier one" * had_one
+    log_command("token", f"made a token for the team {name}{replaced}", Place(team=name))
     if had_one:
         print(f"The earlier token of {name} no longer works.{_tell_daemon()}", file=sys.stderr)
 
 
 def revoke(name: NameArgument) -> None:
     """End a team's token at once, with its calls and connections. Its workspaces are kept."""
+    from harness.activity.entries import Place
+    from harness.activity.log import log_command
     from harness.daemon import team_tokens
 
     if not team_tokens.remove_token(name):
         raise HarnessError(f"No team {quoted(name, 80)} has a token. `harness teams` lists them.")
+    log_command("revoke-token", f"revoked the token of the team {name}", Place(team=name))
     print(f"The token of {name} was revoked.{_tell_daemon()}")
 
 

@@ -35,6 +35,7 @@ def show(context: typer.Context, as_json: JsonFlag = False) -> None:
 
 def rename(old: Annotated[str, typer.Argument(help="A name, TEAM/NAME or an id.")], new: str) -> None:
     """Give a workspace another name."""
+    from harness.activity.log import log_command
     from harness.daemon import control
     from harness.daemon.workspaces import store
 
@@ -44,6 +45,7 @@ def rename(old: Annotated[str, typer.Argument(help="A name, TEAM/NAME or an id."
         control.ask(daemon, "PATCH", f"/api/workspaces/{record.id}", {"name": new})
     else:
         store.rename(record, new)
+        log_command(*record.renaming(new))
     print(f"{record.label} is now called {store.label_of(new, record.team)}.")
 
 
@@ -54,6 +56,7 @@ def delete(
     """Delete a workspace, with its tabs, logins and downloads."""
     import anyio
 
+    from harness.activity.log import log_command
     from harness.daemon import control
     from harness.daemon.backends.local import LocalBackend
     from harness.daemon.workspaces import store
@@ -71,4 +74,5 @@ def delete(
     else:
         anyio.run(backend.delete)
         store.forget(record)
+        log_command(*record.deletion())
     print(f"{record.label} was deleted.")

@@ -8,7 +8,6 @@ import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
 
 import anyio
 
@@ -19,7 +18,6 @@ from harness.common.text import one_line
 from harness.daemon.announcement import TOKEN_VARIABLE
 from harness.daemon.backends import downloads
 from harness.daemon.backends.interface import FileContent, Kind, ServerProcess, Stored, StoredFile
-from harness.daemon.backends.refusals import refusals
 from harness.paths import installed_program
 from harness.policy.control_file import ControlFile
 from harness.policy.settings import DOWNLOADS_FOLDER, Settings
@@ -75,9 +73,6 @@ class LocalBackend:
         except BadFile as error:
             return Stored({}, [*problems, f"{error} The next browser call will set this damaged file aside."])
         return Stored(profiles, problems)
-
-    def refused_connections(self) -> list[dict[str, Any]]:
-        return refusals(self._folder)
 
     def runs_something(self) -> bool:
         return any(map(in_use, self._folder.glob("run/*")))

@@ -1,5 +1,5 @@
 import { now, request } from "./daemon.js";
-import { byId, setText, showRows, toast } from "./dom.js";
+import { byId, labelOf, setText, showRows, toast } from "./dom.js";
 
 // A card that comes or moves under the pointer must not be allowed by a click meant for something else.
 const SETTLE_MS = 500;
@@ -11,7 +11,7 @@ export function showApprovals(approvals) {
   const before = [...list.children].map((row) => row.dataset.key);
   showRows(list, "approval-row", approvals, (each) => each.id, (row, approval, text) => {
     text(".tool", approval.tool);
-    text(".who", `in ${approval.workspace}, from ${approval.client}`);
+    text(".who", `in ${labelOf(approval)}, from ${approval.client}`);
     text(".subject", approval.subject);
     text("pre", approval.shown);
     row.dataset.expires = approval.expires;

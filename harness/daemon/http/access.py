@@ -6,13 +6,17 @@ import ipaddress
 import re
 import socket
 from contextlib import suppress
+from urllib.parse import unquote
 
 import anyio
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from harness.activity.entries import CONSOLE
 from harness.common.tasks import task_group
+from harness.common.text import one_line
+from harness.daemon.announcement import PERSON_HEADER
 from harness.daemon.teams import REVOKED, Credential, Teams
 from harness.daemon.workspaces import store
 
@@ -37,6 +41,15 @@ def credential_of(request: HTTPConnection) -> Credential | None:
 
 def team_of(request: HTTPConnection) -> str | None:
     return credential.team if (credential := credential_of(request)) else None
+
+
+def person_of(request: HTTPConnection) -> str:
+    """Our commands say which user runs them. Whoever has the console's token could say anything."""
+    return one_line(unquote(request.headers.get(PERSON_HEADER, "")), 60) or CONSOLE
+
+
+def address_of(request: HTTPConnection) -> str:
+    return request.client.host.removeprefix("::ffff:") if request.client else ""
 
 
 def workspace_name(request: HTTPConnection) -> str:

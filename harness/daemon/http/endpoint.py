@@ -25,7 +25,7 @@ from harness.common.stdio import MAX_MESSAGE_BYTES
 from harness.daemon.activity import RECENT_SECONDS, ConnectedClient
 from harness.daemon.failures import explain
 from harness.daemon.gateway import INSTRUCTIONS
-from harness.daemon.http.access import credential_of, refusal, team_of, workspace_name
+from harness.daemon.http.access import address_of, credential_of, refusal, team_of, workspace_name
 from harness.daemon.state import Daemon
 from harness.daemon.workspaces.workspace import Workspace
 from harness.mcp.http_reply import HttpReply
@@ -156,8 +156,9 @@ class Endpoint:
         client = ConnectedClient(
             name or activity.named(key) or UNNAMED_CLIENT,
             "websocket" if over_socket else "http",
-            _address(request),
+            address_of(request),
             request.scope["workspace"].record.id,
+            team_of(request),
         )
         activity.saw(key, client, math.inf if over_socket else seconds)
 
@@ -166,10 +167,6 @@ async def _send_progress(context: Context, number: int, message: str) -> None:
     reply: HttpReply = cast(HTTPConnection, context.request).scope["reply"]
     params = {"progressToken": progress_token(context), "progress": number, "message": message}
     await reply.notify("notifications/progress", params)
-
-
-def _address(request: HTTPConnection) -> str:
-    return request.client.host.removeprefix("::ffff:") if request.client else ""
 
 
 def _identify(request: HTTPConnection, name: str) -> Client:
@@ -185,5 +182,5 @@ def _key(request: HTTPConnection, name: str | None) -> object:
     """What tells one client from another."""
     if isinstance(request, WebSocket):
         return request.scope.setdefault("connection_id", secrets.token_hex(8))
-    key = request.headers.get("mcp-session-id") or (_address(request), name, workspace_name(request))
+    key = request.headers.get("mcp-session-id") or (address_of(request), name, workspace_name(request))
     return (team, key) if (team := team_of(request)) else key

@@ -6,8 +6,9 @@ from dataclasses import asdict
 from urllib.parse import quote
 
 import anyio
+from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
@@ -16,7 +17,7 @@ from harness.common.errors import BadInput, HarnessError
 from harness.common.text import quoted
 from harness.daemon.backends.interface import FileContent, NoSuchFile
 from harness.daemon.failures import explain
-from harness.daemon.http.access import refusal, team_of, workspace_name
+from harness.daemon.http.access import address_of, person_of, refusal, team_of, workspace_name
 from harness.daemon.state import Daemon
 from harness.daemon.workspaces import store
 from harness.daemon.workspaces.workspace import Workspace
@@ -46,8 +47,8 @@ def file_routes(daemon: Daemon) -> list[Route]:
     return [
         route
         for path, files in (
-            ("/files", _Files(daemon, of_agent)),
-            ("/api/workspaces/{workspace}/files", _Files(daemon, of_person)),
+            ("/files", _Files(daemon, of_agent, lambda request: f"an agent at {address_of(request)}")),
+            ("/api/workspaces/{workspace}/files", _Files(daemon, of_person, person_of)),
         )
         for route in (
             Route(path, files, methods=["GET"]),
@@ -57,11 +58,14 @@ def file_routes(daemon: Daemon) -> list[Route]:
 
 
 class _Files:
-    """`find` gives None for a workspace that has not been made, and so has no files."""
+    """`find` gives None for a workspace that has not been made, and so has no files. `who` is for the log."""
 
-    def __init__(self, daemon: Daemon, find: Callable[[Request], Workspace | None]) -> None:
+    def __init__(
+        self, daemon: Daemon, find: Callable[[Request], Workspace | None], who: Callable[[Request], str]
+    ) -> None:
         self._daemon = daemon
         self._find = find
+        self._who = who
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, has_begun = Request(scope, receive), False
@@ -73,7 +77,8 @@ class _Files:
 
         try:
             with anyio.fail_after(TRANSFER_SECONDS):
-                await self._serve(request, reply)
+                if answer := await self._serve(request, reply):
+                    await answer(scope, receive, reply)
         except ClientDisconnect:
             pass
         except (HarnessError, OSError) as error:
@@ -88,32 +93,43 @@ class _Files:
             status = 404 if isinstance(error, NoSuchFile) else 400 if type(error) is BadInput else 409
             await refusal(status, cause)(scope, receive, send)
 
-    async def _serve(self, request: Request, send: Send) -> None:
+    async def _serve(self, request: Request, send: Send) -> Response | None:
+        """None where the reply has been sent."""
         name, is_put = request.path_params.get("name"), request.method == "PUT"
         if is_put:
             name, size = _new_name(name or ""), _length(request)
-        workspace = self._find(request)
-        if not workspace:
+        if not (workspace := self._find(request)):
             if name is not None:
                 raise NoSuchFile(name)
-            await JSONResponse([], headers=_HEADERS)(request.scope, request.receive, send)
-            return
-        config = workspace.control.current()
+            return JSONResponse([], headers=_HEADERS)
         # Nobody is asked: a file that is put does nothing until a call, which may ask, uses it.
-        config.permissions.needs_confirmation("browser_upload" if is_put else "browser_downloads", not is_put)
+        like = "browser_upload" if is_put else "browser_downloads"
+        workspace.control.current().permissions.needs_confirmation(like, read_only=not is_put)
         with self._daemon.activity.connection(workspace.record.id):
             if name is None:
-                answer = JSONResponse(
-                    list(map(asdict, await workspace.backend.list_files())), headers=_HEADERS
-                )
-            elif is_put:
+                return JSONResponse(list(map(asdict, await workspace.backend.list_files())), headers=_HEADERS)
+            if is_put:
                 path = await workspace.backend.add_file(name, FileContent(size, _body(request)))
-                answer = JSONResponse({"name": name, "size": size, "path": path}, 201, _HEADERS)
-            else:
-                async with workspace.backend.open_file(name) as content:
-                    await _send_file(name, content, request, send)
-                return
-        await answer(request.scope, request.receive, send)
+                self._note(request, workspace, "put", f"put the file {quoted(name)} ({size:,} bytes)")
+                return JSONResponse({"name": name, "size": size, "path": path}, 201, _HEADERS)
+            await self._fetch(request, workspace, name, send)
+        return None
+
+    async def _fetch(self, request: Request, workspace: Workspace, name: str, send: Send) -> None:
+        async with workspace.backend.open_file(name) as content:
+            await send(_head_of(name, content.size))
+            deed = "began to fetch"
+            if request.method == "GET":
+                try:
+                    await _send_chunks(content, request, send)
+                    deed = "fetched"
+                finally:
+                    what = f"{deed} the file {quoted(name)} ({content.size:,} bytes)"
+                    self._note(request, workspace, "get", what)
+        await send({"type": "http.response.body"})
+
+    def _note(self, request: Request, workspace: Workspace, action: str, what: str) -> None:
+        self._daemon.activity.note(self._who(request), action, what, workspace.place)
 
 
 def _new_name(name: str) -> str:
@@ -143,18 +159,18 @@ async def _body(request: Request) -> AsyncIterator[bytes]:
         yield chunk
 
 
-async def _send_file(name: str, content: FileContent, request: Request, send: Send) -> None:
+def _head_of(name: str, size: int) -> Message:
     headers = _HEADERS | {
         "Content-Type": "application/octet-stream",
-        "Content-Length": str(content.size),
+        "Content-Length": str(size),
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
     }
-    encoded = [(key.lower().encode(), value.encode()) for key, value in headers.items()]
-    await send({"type": "http.response.start", "status": 200, "headers": encoded})
-    if request.method == "GET":
-        async for chunk in content.chunks:
-            if await request.is_disconnected():
-                raise ClientDisconnect
-            with anyio.fail_after(STALL_SECONDS):
-                await send({"type": "http.response.body", "body": chunk, "more_body": True})
-    await send({"type": "http.response.body"})
+    return {"type": "http.response.start", "status": 200, "headers": Headers(headers).raw}
+
+
+async def _send_chunks(content: FileContent, request: Request, send: Send) -> None:
+    async for chunk in content.chunks:
+        if await request.is_disconnected():
+            raise ClientDisconnect
+        with anyio.fail_after(STALL_SECONDS):
+            await send({"type": "http.response.body", "body": chunk, "more_body": True})

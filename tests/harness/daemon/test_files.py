@@ -66,6 +66,9 @@ async def test_an_agent_elsewhere_sends_a_file_to_upload_and_fetches_its_screens
     assert (laptop.home / "page.png").read_bytes().startswith(b"\x89PNG")
     files("get", sent.name, "--output", "page.png")
     assert (laptop.home / "page.png").read_bytes() == content
+    logged = [each["story"] for each in shared.get("log?workspace=trip&show=admin")["entries"]]
+    assert len(logged) == 3 and logged[1].startswith('an agent at 127.0.0.1 fetched the file "page.png"')
+    assert f'put the file "{sent.name}" (5,242,880 bytes)' in logged[2]
 
 
 def test_only_regular_files_with_plain_names_are_served(shared):

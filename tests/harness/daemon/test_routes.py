@@ -37,6 +37,7 @@ TABLE = {
     "GET /api/status": (PEOPLE, 200),
     "POST /api/stop": (PEOPLE, 400),
     "GET /api/timeline": (PEOPLE, 200),
+    "GET /api/log": (PEOPLE, 200),
     "GET /api/approvals": (PEOPLE, 200),
     "POST /api/approvals/{id}": (PEOPLE, 400),
     "GET /api/workspaces": (PEOPLE, 200),

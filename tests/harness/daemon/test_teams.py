@@ -93,10 +93,10 @@ async def test_each_team_has_its_own_workspace_approval_profiles_and_permissions
             assert "permissions.deny" in await agent.refused("browser_eval", expression="1")
         assert "permissions.deny" in await blue.refused("browser_pdf", save="page.pdf")
 
-        await red.do("browser_screenshot", save="plans.png")
+        await red.do("browser_snapshot", save="plans.txt")
         folder = next(each["folder"] for each in daemon.get("workspaces") if each["team"] == "red")
-        await red.do("browser_read", file=f"{folder}/downloads/plans.png")
-        await blue.refused("browser_read", file=f"{folder}/downloads/plans.png")
+        assert "Red's plans" in await red.do("browser_read", file=f"{folder}/downloads/plans.txt")
+        await blue.refused("browser_read", file=f"{folder}/downloads/plans.txt")
 
         # What is taken from a team is gone at its next call, with no restart.
         visits = site.paths()
@@ -104,6 +104,10 @@ async def test_each_team_has_its_own_workspace_approval_profiles_and_permissions
         assert "ledger" not in await red.do("browser_profiles")
         await red.refused("browser_navigate", url=site.url())
         assert site.paths() == visits
+    await eventually(
+        lambda: any(each["kind"] == "connection" for each in daemon.get("log?team=blue")["entries"]),
+        "blue's refused connection in the log",
+    )
 
 
 async def test_a_team_can_neither_name_nor_count_anothers_workspaces(company):
@@ -203,6 +207,14 @@ async def test_people_see_the_team_of_each_workspace_client_and_call(company):
         assert "was not run" in (await asking).text
     await eventually(lambda: not daemon.get("approvals"), "the card's end")
     assert company.site.paths() == []
+
+    logged = [json.loads(line) for line in daemon.do("log", "--team", "red", "--json").splitlines()]
+    assert {each["team"] for each in logged} == {"red"} and company.red not in str(logged)
+    assert [each.get("tool") or each["action"] for each in logged[-2:]] == [
+        "browser_navigate",
+        "revoke-token",
+    ]
+    assert "/asked" in (lines := daemon.do("log", "--workspace", "red/shop")) and "[blue/" not in lines
 
 
 def test_the_commands_work_without_a_daemon_and_store_only_a_hash(daemon):
