@@ -121,6 +121,22 @@ async def test_it_shows_the_tab_live_and_its_title_as_text(scene):
     )
 
 
+async def test_it_tells_a_teams_workspace_from_another_of_the_same_name(scene):
+    scene.daemon.configure(teams={"red": {"permissions": {"mode": "ask"}}})
+    async with scene.daemon.agent("shop", token=scene.daemon.team_token("red")) as red:
+        asking = asyncio.ensure_future(red.refused("computer_key", key="a"))
+        await scene.reads("in red/shop, from")
+        await scene.sees(
+            "[...document.querySelectorAll('#workspaces [data-state=asking] .name')]"
+            ".map((each) => each.textContent).join() === 'red/shop'"
+        )
+        scene.daemon.configure()
+        await asking
+    id = next(each["id"] for each in scene.daemon.get("workspaces") if each["team"])
+    scene.daemon.request("DELETE", f"/api/workspaces/{id}", {"force": True})
+    (scene.daemon.home / "teams/red/token.json").unlink()
+
+
 async def test_a_person_takes_over_and_signs_in_while_the_agent_waits(scene):
     await scene.agent.do("browser_navigate", url=scene.site.url())
     await scene.sees(f"{CORNER_COLOUR} === '020'")
