@@ -2,14 +2,15 @@
 
 import hashlib
 import json
+import os
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from harness.common.errors import BadFile
+from harness.common.errors import BadFile, HarnessError
 from harness.daemon.announcement import new_token
-from harness.paths import teams_folder, write_atomically
+from harness.paths import state_folder, teams_folder, write_atomically
 from harness.policy.teams import TEAM_NAME
 
 _FILE = "token.json"
@@ -59,6 +60,10 @@ def team_with(token: str) -> str | None:
 
 def make_token(team: str) -> str:
     """In place of any earlier one."""
+    if state_folder().exists() and state_folder().stat().st_uid != os.geteuid():  # as under sudo
+        raise HarnessError(
+            f"{state_folder()} is another user's, whose daemon could not read the token. Run this as that user."
+        )
     token = new_token()
     write_atomically(
         _path(team), json.dumps({"format": 1, **asdict(StoredToken(hash_of(token), time.time()))}) + "\n"

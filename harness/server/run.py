@@ -74,7 +74,7 @@ async def _serve_mcp[S: Session](spec: ServerSpec[S], flags: ServeFlags, streams
         from harness.activity.log import ActivityLog
         from harness.mcp.server import Context, client_name, serve_messages, tool_server
 
-    control = ControlFile(flags.config, flags.team)
+    control = ControlFile(flags.config).of_team(flags.team)
     with closing(ActivityLog(control)) as activity:
         async with task_group() as tasks:
             path = _call_path(spec, flags, control, OwnLog(activity), tasks)
@@ -100,7 +100,8 @@ async def _serve_daemon[S: Session](spec: ServerSpec[S], flags: ServeFlags, stre
     async with task_group() as tasks:
         link = DaemonLink(streams.write, spec.tools, remote, tasks)
         await link.serve(
-            _call_path(spec, flags, ControlFile(flags.config, flags.team), link, tasks), streams.messages()
+            _call_path(spec, flags, ControlFile(flags.config).of_team(flags.team), link, tasks),
+            streams.messages(),
         )
 
 

@@ -4,11 +4,12 @@ import json
 import sys
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from harness.cli.flags import JsonFlag
+from harness.cli.flags import ConfigFlag, JsonFlag
 from harness.common.errors import HarnessError
 from harness.common.text import printable, quoted
 
@@ -26,26 +27,26 @@ def register(app: typer.Typer) -> None:
     app.add_typer(verbs, name="teams")
 
 
-def show(context: typer.Context, as_json: JsonFlag = False) -> None:
+def show(context: typer.Context, as_json: JsonFlag = False, config: ConfigFlag = None) -> None:
     """List the teams, and what each one's token gives."""
     if context.invoked_subcommand:
         return
     from harness.daemon.teams import describe_teams
 
-    teams = describe_teams(settings := _settings())
+    teams = describe_teams(settings := _settings(config))
     text = "\n".join(line for team in teams for line in _lines(team))
     none = f"There are no teams. Add one as [teams.NAME] in {settings.path}."
     print(json.dumps(teams, indent=2) if as_json else printable(text or none))
 
 
-def token(name: NameArgument) -> None:
+def token(name: NameArgument, config: ConfigFlag = None) -> None:
     """Print a new token for a team, once. Its earlier one stops working."""
     from harness.activity.entries import Place
     from harness.activity.log import log_command
     from harness.daemon import team_tokens
     from harness.daemon.teams import require_team
 
-    require_team(_settings(), name)
+    require_team(_settings(config), name)
     had_one = name in team_tokens.teams_with_tokens()
     print(team_tokens.make_token(name), flush=True)
     print("Only its hash is stored, so it cannot be shown again.", file=sys.stderr)
@@ -67,14 +68,15 @@ def revoke(name: NameArgument) -> None:
     print(f"The token of {name} was revoked.{_tell_daemon()}")
 
 
-def _settings() -> "ControlFile":
-    """Those of the running daemon, which may have a --config."""
+def _settings(given: Path | None) -> "ControlFile":
+    """By default those of the running daemon, which may have a --config."""
     from harness.daemon import control
     from harness.daemon.options import Options
     from harness.policy.control_file import ControlFile
 
-    flags = control.ask(daemon, "GET", "/api/status")["flags"] if (daemon := control.find()) else {}
-    return ControlFile(Options(**flags).config_file)
+    if not given and (daemon := control.find()):
+        given = Options(**control.ask(daemon, "GET", "/api/status")["flags"]).config_file
+    return ControlFile(given)
 
 
 def _tell_daemon() -> str:

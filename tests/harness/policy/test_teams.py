@@ -81,7 +81,7 @@ def test_a_wrong_table_is_refused_with_its_cause(table, cause):
 def test_a_teams_file_fails_closed_and_keeps_the_cause_to_itself(tmp_path):
     path = tmp_path / "control.toml"
     path.write_text(COMPANY)
-    control = ControlFile(path, "sales")
+    control = ControlFile(path).of_team("sales")
     assert list(control.current().teams) == ["sales"]
     path.write_text(COMPANY.replace('["bank"]', '["banks"]'))
     with pytest.raises(BadFile, match="harness daemon status") as refusal:
