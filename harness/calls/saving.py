@@ -22,7 +22,7 @@ MAX_NAME_BYTES = 200
 
 
 class NameTaken(BadInput):
-    pass
+    """The name is a good one, and some file has it."""
 
 
 def checked_file_name(name: str) -> str:
@@ -119,7 +119,7 @@ def require_quota(settings: Settings, name: str, new_sizes: Sequence[int]) -> No
         raise HarnessError(f"{quoted(name)} was not saved: {excess}.")
 
 
-def _taken(path: Path) -> HarnessError:
+def _taken(path: Path) -> NameTaken:
     return NameTaken(
         f"Nothing was saved: {path} already exists, and is never overwritten. Give the file another name."
     )

@@ -80,8 +80,8 @@ class Slots:
                 if anyio.current_time() >= give_up:
                     raise HarnessError(
                         f"No desktop slot is free: the daemon runs at most {limit} at a time, and these are "
-                        f"in use or have apps open: {_named_for(needy, holders)}. Try "
-                        "again later, or have a person raise computer.max_running in control.toml."
+                        f"in use or have apps open: {_named_for(needy, holders)}. Try again "
+                        "later, or have a person raise computer.max_running in control.toml."
                     )
                 await anyio.sleep(_LOOK_SECONDS)
             needy.has_desktop_slot = True

@@ -70,7 +70,7 @@ class Workspace:
         self._calls: dict[int, _RunningCall] = {}
         self._last_used = dict.fromkeys(KINDS, anyio.current_time())
         self._stored: Stored | None = None
-        self._grants: dict[Kind, object] = {}
+        self._grants = {kind: self._grants_now(kind) for kind in KINDS}
         self._servers = {
             kind: WorkspaceServer(
                 kind,
@@ -122,14 +122,14 @@ class Workspace:
 
     async def _follow_grants(self, kind: Kind) -> None:
         """A server reads its team's approval, secrets and profiles only once, so a change ends it."""
-        team = self.control.last_good().teams.get(self.team) if self.team else None
-        grants = team and (
-            team.approved,
-            (set(team.secrets), set(team.profiles)) if kind is BROWSER else None,
-        )
-        if self._grants.get(kind, grants) != grants:
+        if (grants := self._grants_now(kind)) != self._grants[kind]:
             await self.stop(kind, "a person changed what its team is given")
-        self._grants[kind] = grants
+            self._grants[kind] = grants
+
+    def _grants_now(self, kind: Kind) -> object:
+        if not (self.team and (team := self.control.last_good().teams.get(self.team))):
+            return None
+        return (team.approved, set(team.secrets), set(team.profiles)) if kind is BROWSER else team.approved
 
     def interrupt(self, why: str) -> None:
         for running in self._calls.values():

@@ -37,8 +37,7 @@ class Company:
 
     def configure(self, red=None, blue=None, **tables):
         teams = {"red": {"approved": self.approved, "profiles": ["ledger"]} | (red or {}), "blue": blue or {}}
-        tables["browser"] = {"profiles": {"ledger": {}}} | tables.get("browser", {})
-        self.daemon.configure(teams=teams, **tables)
+        self.daemon.configure(teams=teams, browser={"profiles": {"ledger": {}}}, **tables)
 
     def post(self, token, message, workspace="shop", **headers):
         return self.daemon.request("POST", f"/mcp?workspace={workspace}", message, token, **headers)
@@ -144,7 +143,7 @@ async def test_a_session_is_its_own_tokens(company):
 
 async def test_a_refusal_for_want_of_a_slot_names_no_other_teams_workspace(company, tmp_path):
     apps = str(Project(tmp_path / "apps").approve())
-    company.configure(red={"approved": apps}, computer={"max_running": 1}, browser={"max_running": 1})
+    company.configure(red={"approved": apps}, computer={"max_running": 1})
     daemon = company.daemon
     async with (
         daemon.agent("takeover", token=company.red) as red,
