@@ -126,10 +126,15 @@ class Config(Model):
             raise BadFile(f"The team {name} is no longer in control.toml.")
         team = self.teams[name]
         profiles = {key: each for key, each in self.browser.profiles.items() if key in team.profiles}
+        secrets = {key: each for key, each in self.secrets.items() if key in team.secrets}
+        if (for_proxy := getattr(self.browser, "proxy_password", "")) in self.secrets:
+            # The guard needs its value. With no origin and no header, an agent can send it nowhere.
+            source = self.secrets[for_proxy].model_dump(include={"env", "file", "command"})
+            secrets.setdefault(for_proxy, SecretConfig(**source))
         narrowed = {
             "permissions": team.permissions_under(self.permissions, name),
             "browser": self.browser.model_copy(update={"profiles": profiles}),
-            "secrets": {key: each for key, each in self.secrets.items() if key in team.secrets},
+            "secrets": secrets,
             "teams": {name: team},
         }
         return self.model_copy(update=narrowed)

@@ -15,6 +15,7 @@ QUICK = """
     harness/calls/* harness/common/* harness/policy/* harness/clients/* harness/mcp/test_wire.py
     harness/process/test_display.py harness/process/test_restart.py harness/process/test_sandbox.py
     harness/doctor/test_files.py harness/daemon/test_gateway.py harness/daemon/test_settings.py
+    harness/daemon/test_routes.py
     harness/daemon/test_store.py harness/shell/test_command.py release/test_interface.py
     pmcp_browser/policy/* pmcp_browser/egress/test_audit.py pmcp_browser/tab/test_urls.py
     pmcp_browser/reading/test_diff.py pmcp_browser/reading/test_snapshot.py

@@ -45,13 +45,14 @@ class LocalBackend:
     async def start(self, kind: Kind) -> AsyncIterator[ServerProcess]:
         program = str(installed_program(kind.program))
         argv = [program, "serve", f"--workspace-folder={self._folder}", "--supervised", *self._flags]
+        withheld = self._control.withheld_variables()
         async with (
             _socket_pair() as (reader, writer, wire),
             _socket_pair() as (messages, _, stderr),
             spawn(
                 kind.program,
                 argv,
-                env=server_environment(),
+                env={name: value for name, value in server_environment().items() if name not in withheld},
                 fds={0: wire.fileno(), 1: wire.fileno(), 2: stderr.fileno()},
                 grace=GRACE_SECONDS,
             ) as child,

@@ -3,14 +3,19 @@
 import asyncio
 import http.client
 import json
+import os
 import stat
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import product
 
 import anyio
 import pytest
 from websockets.exceptions import ConnectionClosedError
 
+from harness.common.errors import HarnessError
+from harness.common.tasks import Signal
+from pmcp_browser.chromium import slots
 from tests.harness.daemon.support import loopback_site, page
 from tests.harness.daemon.test_gateway import HELLO, socket_to
 from tests.pmcp_desktop.support import Project
@@ -134,6 +139,23 @@ async def test_a_team_can_neither_name_nor_count_anothers_workspaces(company):
     assert company.post(company.red, HELLO, "third")[0] == 200
 
 
+async def test_a_refusal_for_want_of_a_browser_slot_names_no_teams_profile(monkeypatch):
+    monkeypatch.setattr(slots, "NAME", f"pmcp-test-slot-{os.getpid()}-")
+    monkeypatch.setattr(slots, "WAIT_SECONDS", 0)
+
+    async def none_is_idle(_seconds):
+        return False
+
+    for holder_is_team, asker_is_team in product((False, True), repeat=2):
+        holder, asker = (
+            slots.Slots(1, none_is_idle, Signal(), each) for each in (holder_is_team, asker_is_team)
+        )
+        async with holder.take("profile ledger"):
+            with pytest.raises(HarnessError, match="No browser slot is free") as refusal:
+                await asker.take("profile default").__aenter__()
+        assert ("ledger" in str(refusal.value)) == (not holder_is_team and not asker_is_team)
+
+
 async def test_a_session_is_its_own_tokens(company):
     session, ping = company.begin_session(company.red), {"jsonrpc": "2.0", "id": 2, "method": "ping"}
     tokens = (company.blue, company.daemon.announced["token"], company.red)
@@ -141,7 +163,7 @@ async def test_a_session_is_its_own_tokens(company):
     assert company.post(company.daemon.team_token("red"), ping, Mcp_Session_Id=session)[0] == 404
 
 
-async def test_a_refusal_for_want_of_a_slot_names_no_other_teams_workspace(company, tmp_path):
+async def test_a_refusal_for_want_of_a_desktop_names_no_other_teams_workspace(company, tmp_path):
     apps = str(Project(tmp_path / "apps").approve())
     company.configure(red={"approved": apps}, computer={"max_running": 1})
     daemon = company.daemon

@@ -83,6 +83,8 @@ def test_a_teams_file_fails_closed_and_keeps_the_cause_to_itself(tmp_path):
     path.write_text(COMPANY)
     control = ControlFile(path).of_team("sales")
     assert list(control.current().teams) == ["sales"]
+    assert control.withheld_variables() == {"CRM", "BANK"}
+    assert ControlFile(path).of_team("finance").withheld_variables() == {"CRM"}
     path.write_text(COMPANY.replace('["bank"]', '["banks"]'))
     with pytest.raises(BadFile, match="harness daemon status") as refusal:
         control.current()
