@@ -8,6 +8,7 @@ import stat
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import product
+from types import SimpleNamespace
 
 import anyio
 import pytest
@@ -15,6 +16,7 @@ from websockets.exceptions import ConnectionClosedError
 
 from harness.common.errors import HarnessError
 from harness.common.tasks import Signal
+from harness.daemon.workspaces import slots as workspace_slots
 from pmcp_browser.chromium import slots
 from tests.harness.daemon.support import loopback_site, page
 from tests.harness.daemon.test_gateway import HELLO, socket_to
@@ -163,18 +165,25 @@ async def test_a_session_is_its_own_tokens(company):
     assert company.post(company.daemon.team_token("red"), ping, Mcp_Session_Id=session)[0] == 404
 
 
-async def test_a_refusal_for_want_of_a_desktop_names_no_other_teams_workspace(company, tmp_path):
-    apps = str(Project(tmp_path / "apps").approve())
-    company.configure(red={"approved": apps}, computer={"max_running": 1})
+async def test_a_refusal_for_want_of_a_desktop_names_no_other_teams_workspace(monkeypatch):
+    monkeypatch.setattr(workspace_slots, "DESKTOP_WAIT_SECONDS", 0)
+    busy = {"has_desktop_slot": False, "slots_held": lambda _: 1, "idle_seconds": lambda _: 0}
+    needy, *others = (
+        SimpleNamespace(team=team, name=name, **busy)
+        for team, name in (("blue", "shop"), ("blue", "docs"), ("red", "takeover"), (None, "private"))
+    )
+    with pytest.raises(HarnessError, match=r"apps open: docs, 2 other workspace\(s\)\. "):
+        await workspace_slots.Slots(lambda: others).take_desktop_slot(needy, 3)
+
+
+async def test_a_team_has_its_own_desktop_and_apps(company, tmp_path):
     daemon = company.daemon
+    company.configure(red={"approved": str(Project(tmp_path / "apps").approve())})
     async with (
-        daemon.agent("takeover", token=company.red) as red,
+        daemon.agent("shop", token=company.red) as red,
         daemon.agent("shop", token=company.blue) as blue,
     ):
         await red.do("computer_open_app", name="recorder")
-        refusal = await blue.refused("computer_screenshot")
-        assert "1 other workspace" in refusal and "takeover" not in refusal
-        company.configure(red={"approved": apps})
         assert "No window is open" in await blue.do("computer_windows")
         await blue.refused("computer_open_app", name="recorder")
 
