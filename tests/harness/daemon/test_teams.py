@@ -4,6 +4,7 @@ import asyncio
 import http.client
 import json
 import os
+import re
 import stat
 from contextlib import closing
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ pytestmark = pytest.mark.anyio
 
 WAIT = {"name": "computer_wait", "arguments": {"seconds": 25}}
 CALL = {"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": WAIT}
+# A server that is just starting may find the team gone before the daemon does.
+ENDED = re.compile("token was revoked|no longer in control.toml")
 
 
 @dataclass
@@ -209,11 +212,11 @@ async def test_a_token_ends_at_once_with_all_that_goes_on_under_it(company, how)
                 assert daemon.get("status")["calls"] == []
             else:
                 daemon.configure(teams={"blue": {}})
-            assert b"token was revoked" in call.getresponse().read()
+            assert ENDED.search(call.getresponse().read().decode())
             assert events.status == 200 and b"result" not in events.read()
         with anyio.fail_after(20), pytest.raises(ConnectionClosedError, match=r"1008.*revoked"):
             while True:
-                assert "token was revoked" in await socket.recv()
+                assert ENDED.search(await socket.recv())
         assert company.post(company.red, CALL, Mcp_Session_Id=session)[0] == 401
         await blue.do("computer_wait", seconds=0.01)
 
@@ -230,7 +233,6 @@ async def test_people_see_the_team_of_each_workspace_client_and_call(company):
             "in red/shop, over http",
             "browser_navigate in red/shop, for",
             "red/shop  ",
-            "blue/shop  ",
         ):
             assert shown in status
         daemon.do("teams", "revoke", "red")

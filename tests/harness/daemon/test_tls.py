@@ -83,19 +83,20 @@ def test_a_daemon_that_cannot_be_verified_is_not_used(server, laptop, origin, au
 
 
 async def test_commands_beside_the_daemon_trust_its_certificate_alone_even_once_it_has_expired(
-    server, tmp_path
+    daemon, tmp_path
 ):
-    async with server.stdio() as agent:
-        await agent.do("computer_wait", seconds=0.01)
-    assert server.run("daemon", "restart", "--tls-key", tmp_path / "missing").returncode == 2
-    earlier = server.announced["certificate"]
-    expired = certificate(
-        tmp_path / "old.pem", not_before=datetime(2001, 1, 1), not_after=datetime(2002, 1, 1)
-    )
-    assert "Console: https://localhost:" in server.do("daemon", "restart", *expired)
-    assert "PRIVATE" not in server.announced["certificate"]
-    (server.home / "control.json").write_text(json.dumps(server.announced | {"certificate": earlier}))
-    assert "CERTIFICATE_VERIFY_FAILED" in server.run("approvals").stderr
+    path = tmp_path / "server.pem"
+    expired = certificate(path, not_before=datetime(2001, 1, 1), not_after=datetime(2002, 1, 1))
+    assert "Console: https://localhost:" in daemon.do("daemon", "start", "--host", "localhost", *expired)
+    earlier = daemon.announced["certificate"]
+    certificate(path)  # a renewal
+    async with daemon.stdio() as agent:
+        assert "There is no tool" in await agent.refused("nothing")
+    assert daemon.run("daemon", "restart", "--tls-key", tmp_path / "missing").returncode == 2
+    daemon.do("daemon", "restart")
+    assert daemon.announced["certificate"] != earlier and "PRIVATE" not in earlier
+    (daemon.home / "control.json").write_text(json.dumps(daemon.announced | {"certificate": earlier}))
+    assert "CERTIFICATE_VERIFY_FAILED" in daemon.run("approvals").stderr
 
 
 def test_files_that_cannot_serve_are_refused_with_the_cause(tmp_path):
