@@ -1,4 +1,5 @@
 import os
+from typing import get_args
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -58,9 +59,11 @@ def test_a_pipe_is_refused_and_not_waited_on(pmcp_home):
         load_config()
 
 
-KEYS = [
-    f"{table}.{key}" for table, field in Config.model_fields.items() for key in field.annotation.model_fields
-]
+TABLES = dict(
+    (f"{name}.a", get_args(field.annotation)[1]) if get_args(field.annotation) else (name, field.annotation)
+    for name, field in Config.model_fields.items()
+)
+KEYS = [f"{table}.{key}" for table, model in TABLES.items() for key in model.model_fields]
 VALUES = ["1", "-1", "1.5", "nan", "true", '""', '"x"', "[]", "[1]", '["a"]', "{}", "{a = {}}", "2026-01-01"]
 LINES = st.builds("{} = {}".format, st.sampled_from(KEYS), st.sampled_from(VALUES)) | st.text(max_size=20)
 
