@@ -121,7 +121,7 @@ def require_quota(settings: Settings, name: str, new_sizes: Sequence[int]) -> No
 
 def _taken(path: Path) -> NameTaken:
     return NameTaken(
-        f"Nothing was saved: {path} already exists, and is never overwritten. Choose another name to save it under."
+        f"Nothing was saved: {path} already exists, and is never overwritten. Use another name to save it."
     )
 
 

@@ -59,11 +59,13 @@ def test_a_pipe_is_refused_and_not_waited_on(pmcp_home):
         load_config()
 
 
-TABLES = dict(
-    (f"{name}.a", get_args(field.annotation)[1]) if get_args(field.annotation) else (name, field.annotation)
-    for name, field in Config.model_fields.items()
-)
-KEYS = [f"{table}.{key}" for table, model in TABLES.items() for key in model.model_fields]
+def keys_of(table, model):
+    if named := get_args(model):  # a table for each name
+        table, model = f"{table}.a", named[1]
+    return [f"{table}.{key}" for key in model.model_fields]
+
+
+KEYS = [key for table, field in Config.model_fields.items() for key in keys_of(table, field.annotation)]
 VALUES = ["1", "-1", "1.5", "nan", "true", '""', '"x"', "[]", "[1]", '["a"]', "{}", "{a = {}}", "2026-01-01"]
 LINES = st.builds("{} = {}".format, st.sampled_from(KEYS), st.sampled_from(VALUES)) | st.text(max_size=20)
 
