@@ -9,8 +9,9 @@ from urllib.parse import unquote_plus
 
 from harness.calls.intent import Call
 from harness.calls.redaction import is_typed
+from harness.common.concealment import MASK
 from harness.common.text import printable, shorten
-from harness.common.urls import MASK, without_password
+from harness.common.urls import without_password
 
 MAX_CHARS = 1000
 MAX_ITEMS = 50

@@ -17,7 +17,7 @@ from harness.common.tasks import task_group
 from harness.common.text import one_line
 from harness.daemon.announcement import TOKEN_VARIABLE
 from harness.daemon.backends import downloads
-from harness.daemon.backends.interface import FileContent, Kind, ServerProcess, Stored, StoredFile
+from harness.daemon.backends.interface import BROWSER, FileContent, Kind, ServerProcess, Stored, StoredFile
 from harness.paths import installed_program
 from harness.policy.control_file import ControlFile
 from harness.policy.settings import DOWNLOADS_FOLDER, Settings
@@ -45,6 +45,7 @@ class LocalBackend:
     async def start(self, kind: Kind) -> AsyncIterator[ServerProcess]:
         program = str(installed_program(kind.program))
         argv = [program, "serve", f"--workspace-folder={self._folder}", "--supervised", *self._flags]
+        environment = server_environment(self._control if kind is BROWSER else None)
         withheld = self._control.withheld_variables()
         async with (
             _socket_pair() as (reader, writer, wire),
@@ -52,7 +53,7 @@ class LocalBackend:
             spawn(
                 kind.program,
                 argv,
-                env={name: value for name, value in server_environment().items() if name not in withheld},
+                env={name: value for name, value in environment.items() if name not in withheld},
                 fds={0: wire.fileno(), 1: wire.fileno(), 2: stderr.fileno()},
                 grace=GRACE_SECONDS,
             ) as child,
@@ -135,11 +136,14 @@ class _LocalServer:
             log.warning("[%d] %s", self._child.pid, self._last_message)
 
 
-def server_environment() -> dict[str, str]:
+def server_environment(control: ControlFile | None = None) -> dict[str, str]:
+    """A secret's command gets all of ours: only its password manager knows which variables it needs."""
+    secrets = control.last_good().secrets.values() if control else ()
+    wanted = os.environ if any(each.command for each in secrets) else {*_PASSED_ON, *(s.env for s in secrets)}
     return {
         name: value
         for name, value in os.environ.items()
-        if (name in _PASSED_ON or name.startswith(("XDG_", "PMCP_"))) and name != TOKEN_VARIABLE
+        if (name in wanted or name.startswith(("XDG_", "PMCP_"))) and name != TOKEN_VARIABLE
     }
 
 
