@@ -16,6 +16,7 @@ from harness.cli.flags import (
     MemoryMaxFlag,
     NoScopeFlag,
     SupervisedFlag,
+    TeamFlag,
     WorkspaceFlag,
     XauthorityFlag,
 )
@@ -52,6 +53,7 @@ def serve(
     xauthority: XauthorityFlag = None,
     workspace: WorkspaceFlag = None,
     supervised: SupervisedFlag = False,
+    team: TeamFlag = None,
     audit_folder: AuditFlag = None,
 ) -> None:
     """Speak MCP on standard input and output."""
@@ -69,7 +71,9 @@ def serve(
         "pmcp_browser.remote",
         lambda settings, supervisor: open_session(settings, options, supervisor),
     )
-    run_server(spec, ServeFlags(approved, config, memory_max, no_scope, workspace, supervised, audit_folder))
+    run_server(
+        spec, ServeFlags(approved, config, memory_max, no_scope, workspace, supervised, team, audit_folder)
+    )
 
 
 @app.command()

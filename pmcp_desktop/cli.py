@@ -17,6 +17,7 @@ from harness.cli.flags import (
     MemoryMaxFlag,
     NoScopeFlag,
     SupervisedFlag,
+    TeamFlag,
     WorkspaceFlag,
     XauthorityFlag,
 )
@@ -45,6 +46,7 @@ def serve(
     xauthority: XauthorityFlag = None,
     workspace: WorkspaceFlag = None,
     supervised: SupervisedFlag = False,
+    team: TeamFlag = None,
     audit_folder: AuditFlag = None,
 ) -> None:
     """Serve a desktop over MCP, on standard input and output."""
@@ -62,7 +64,9 @@ def serve(
             settings, _source(display, xauthority, geometry, opengl), supervisor
         ),
     )
-    run_server(spec, ServeFlags(approved, config, memory_max, no_scope, workspace, supervised, audit_folder))
+    run_server(
+        spec, ServeFlags(approved, config, memory_max, no_scope, workspace, supervised, team, audit_folder)
+    )
 
 
 def permissions(

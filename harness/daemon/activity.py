@@ -30,6 +30,7 @@ class ConnectedClient:
     transport: Literal["http", "websocket", "socket"]
     address: str
     workspace: str
+    team: str | None = None
 
 
 class Activity:

@@ -14,8 +14,10 @@ from harness.daemon.announcement import log_path
 from harness.daemon.confirmations import Confirmations
 from harness.daemon.gateway import Gateway
 from harness.daemon.options import Options
+from harness.daemon.teams import Teams, describe_teams
 from harness.daemon.timeline import timeline_row
 from harness.daemon.workspaces.registry import Workspaces
+from harness.daemon.workspaces.store import label_of
 from harness.policy.approval import read_approval
 from harness.policy.control_file import ControlFile
 from harness.version import version
@@ -33,6 +35,7 @@ class Daemon:
     activity: Activity
     confirmations: Confirmations
     workspaces: Workspaces
+    teams: Teams
     gateway: Gateway
     version: str = field(default_factory=version)
     started: float = field(default_factory=time.time)
@@ -47,7 +50,10 @@ class Daemon:
 
     def stop(self, force: bool) -> None:
         if self.activity.running and not force:
-            calls = [f"{call['tool']} in {call['workspace']}" for call in self._running_calls()]
+            calls = [
+                f"{call['tool']} in {label_of(call['workspace'], call['team'])}"
+                for call in self._running_calls()
+            ]
             raise HarnessError(
                 f"{len(calls)} call(s) are running: {', '.join(calls[:5])}. Wait for them, or pass --force."
             )
@@ -90,6 +96,7 @@ class Daemon:
             {
                 "id": each.id,
                 "workspace": self.workspaces.name_now(each.logged.entry.place),
+                "team": each.logged.entry.place.team,
                 "client": each.logged.entry.client,
                 "tool": each.logged.entry.tool,
                 "arguments": each.intent.call.arguments,
@@ -108,6 +115,7 @@ class Daemon:
             problems.append(f"The activity log cannot be written, so calls that act are refused: {cause}.")
         try:
             problems += self.control.current().permissions.warnings()
+            problems += (problem for team in describe_teams(self.control) for problem in team["problems"])
         except BadFile as error:
             problems.append(f"Every call is refused until this is fixed: {error}")
         return list(filter(None, problems))

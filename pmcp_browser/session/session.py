@@ -74,7 +74,12 @@ class BrowserSession:
         self.faults = FaultReader()
         self.passwords = Passwords()
         self.secrets = Secrets(settings)
-        self.slots = Slots(settings.config.browser.max_running, supervisor.free_browser_slot, self.signal)
+        self.slots = Slots(
+            settings.config.browser.max_running,
+            supervisor.free_browser_slot,
+            self.signal,
+            bool(settings.team),
+        )
         self._supervisor = supervisor
         self._notices = Notices()
         self._approval = Approval()

@@ -1,5 +1,8 @@
 // Everything that is shown goes through textContent, so titles and addresses from pages stay text.
 
+// Two teams may each have a workspace of one name.
+export const labelOf = ({ team, workspace, name }) => (team ? `${team}/` : "") + (workspace ?? name);
+
 export const byId = (id) => document.getElementById(id);
 
 export function setText(element, text) {

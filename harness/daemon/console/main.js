@@ -2,7 +2,7 @@
 
 import { showApprovals } from "./approvals.js";
 import { connect, on, request, send } from "./daemon.js";
-import { ask, byId, count, setText, showRows, toast } from "./dom.js";
+import { ask, byId, count, labelOf, setText, showRows, toast } from "./dom.js";
 import { showHealth } from "./health.js";
 import { loadSettings } from "./settings.js";
 import { showTimeline } from "./timeline.js";
@@ -24,10 +24,10 @@ function render() {
   showRows(byId("workspaces"), "workspace-row", state.workspaces, (each) => each.id, (row, each, text) => {
     const link = row.firstElementChild;
     link.href = `#${each.id}`;
-    link.title = `${each.name}: ${each.state}`;
+    link.title = `${labelOf(each)}: ${each.state}`;
     link.ariaCurrent = page === "workspace" && each === workspace ? "page" : null;
     link.dataset.state = isAsking(each) ? "asking" : each.state;
-    text(".name", each.name);
+    text(".name", labelOf(each));
     text(".count", each.tabs.length ? count(each.tabs.length, "tab") : "");
   });
   if (page === "workspace") showHeading();
@@ -41,13 +41,13 @@ function render() {
   document.title = `${state.approvals.length ? `(${state.approvals.length}) ` : ""}Harness console`;
 }
 
-const isAsking = ({ name }) => state.approvals.some((approval) => approval.workspace === name);
+const isAsking = (each) => state.approvals.some((approval) => labelOf(approval) === labelOf(each));
 
 function showHeading() {
-  setText(byId("name"), workspace.name);
+  setText(byId("name"), labelOf(workspace));
   setText(byId("state"), isAsking(workspace) ? "waits for you" : workspace.state);
   byId("state").dataset.state = isAsking(workspace) ? "asking" : workspace.state;
-  const names = state.clients.filter((client) => client.workspace === workspace.name).map((client) => client.name);
+  const names = state.clients.filter((client) => labelOf(client) === labelOf(workspace)).map((client) => client.name);
   setText(byId("clients"), [...new Set(names)].join(", ") || "no client");
 }
 
@@ -76,7 +76,7 @@ function navigated() {
 byId("rename").onclick = () => {
   const { id, name } = workspace;
   ask({
-    title: `Rename ${name}`,
+    title: `Rename ${labelOf(workspace)}`,
     text: "A client that asks for the old name will get a new, empty workspace.",
     yes: "Rename",
     value: name,
@@ -84,9 +84,9 @@ byId("rename").onclick = () => {
   });
 };
 byId("delete").onclick = () => {
-  const { id, name } = workspace;
+  const { id } = workspace;
   ask({
-    title: `Delete ${name}?`,
+    title: `Delete ${labelOf(workspace)}?`,
     text: "Its tabs, logins and downloads are removed for good, and any running call is stopped.",
     yes: "Delete",
     danger: true,

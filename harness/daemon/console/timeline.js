@@ -23,7 +23,7 @@ export function showTimeline(state, current) {
 
 function wanted() {
   const asked = { show: byId("filter").value, find: byId("find").value.trim() };
-  if (byId("scope").value === "here" && workspace) asked.workspace = workspace.name;
+  if (byId("scope").value === "here" && workspace) asked.workspace = workspace.id;
   if (byId("day").value) {
     const day = new Date(`${byId("day").value}T00:00`);
     asked.since = day / 1000;

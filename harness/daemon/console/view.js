@@ -34,7 +34,7 @@ function sources() {
 }
 
 function agentsSource(all) {
-  const call = state.timeline.find((entry) => entry.kind === "call" && entry.workspace === workspace.name);
+  const call = state.timeline.find((entry) => entry.kind === "call" && entry.workspace_id === workspace.id);
   if (workspace.desktop && (call?.tool.startsWith("computer_") || !workspace.tabs.length)) return DESKTOP;
   const current = all.filter((each) => each.current);
   return current.find((each) => each.profile === call?.profile) ?? current[0] ?? all[0];

@@ -1,4 +1,5 @@
 import os
+from typing import get_args
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -58,11 +59,13 @@ def test_a_pipe_is_refused_and_not_waited_on(pmcp_home):
         load_config()
 
 
-KEYS = [
-    f"{table}.{key}"
-    for table, field in Config.model_fields.items()
-    for key in getattr(field.annotation, "model_fields", ["a.env", "a.origins"])
-]
+def keys_of(table, model):
+    if named := get_args(model):  # a table for each name
+        table, model = f"{table}.a", named[1]
+    return [f"{table}.{key}" for key in model.model_fields]
+
+
+KEYS = [key for table, field in Config.model_fields.items() for key in keys_of(table, field.annotation)]
 VALUES = ["1", "-1", "1.5", "nan", "true", '""', '"x"', "[]", "[1]", '["a"]', "{}", "{a = {}}", "2026-01-01"]
 LINES = st.builds("{} = {}".format, st.sampled_from(KEYS), st.sampled_from(VALUES)) | st.text(max_size=20)
 
