@@ -49,7 +49,7 @@ TABLE = {
     "POST /api/teams/refresh": (PEOPLE, 200),
     "GET /api/settings": (PEOPLE, 200),
     "PATCH /api/settings": (PEOPLE, 400),
-    # It would examine the whole host, as test_console.py has it do.
+    # It would examine the whole host, as the console's tests have it do.
     "GET /api/doctor": (PEOPLE, None),
 }
 

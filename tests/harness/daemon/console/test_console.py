@@ -1,21 +1,16 @@
-"""The console in a real Chromium: the person's is our own browser, under a home that knows no daemon."""
+"""The console's everyday jobs, in a real Chromium."""
 
 import asyncio
 import json
-import time
 import tomllib
-from dataclasses import dataclass
 
-import anyio
 import pytest
 from websockets.asyncio.client import connect
 
-from tests.harness.daemon.support import daemon_in, loopback_site, page
-from tests.pmcp_desktop.support import Project
-from tests.support.approvals import approve
-from tests.support.client import Agent, ref_of, serve
-from tests.support.lab_sites import Site
-from tests.support.processes import PATIENCE, eventually
+from tests.harness.daemon.console.support import CORNER_COLOUR
+from tests.harness.daemon.support import page
+from tests.support.client import ref_of
+from tests.support.processes import eventually
 
 pytestmark = pytest.mark.anyio
 
@@ -23,87 +18,7 @@ HOSTILE = "<img src=x onerror=alert(1)> & <b>co</b>"
 LOGIN = """<style>body { background: rgb(0, 128, 0) } input { position: fixed; left: 75%; top: 75% }</style>
 <form method=post action=/session onsubmit="return confirm('Sign in?')">
 <input type=password name=secret></form>"""
-CORNER_COLOUR = """(() => {
-  const context = new OffscreenCanvas(1, 1).getContext("2d");
-  context.drawImage(document.getElementById("screen"), -600, -300);
-  return [...context.getImageData(0, 0, 1, 1).data].slice(0, 3).map((part) => Math.round(part / 64)).join("");
-})()"""
-
-
-@dataclass
-class Scene:
-    daemon: object
-    agent: Agent
-    person: Agent
-    site: Site
-    project: Project
-
-    @property
-    def link(self):
-        return f"http://127.0.0.1:{self.daemon.port}/?token={self.daemon.console_token}"
-
-    async def sees(self, expression, **where):
-        deadline = time.monotonic() + PATIENCE
-        while "yes" not in await self.person.do(
-            "browser_eval", expression=f"({expression}) ? 'yes' : 0", **where
-        ):
-            assert time.monotonic() < deadline, (
-                f"{expression}\n{await self.person.do('browser_snapshot', **where)}"
-            )
-            await anyio.sleep(0.05)
-
-    async def reads(self, text, **where):
-        await self.sees(f"document.body.innerText.includes({json.dumps(text)})", **where)
-
-    async def clicks(self, role, name):
-        await self.reads(name)
-        await self.person.do(
-            "browser_click", ref=ref_of(await self.person.do("browser_snapshot"), role, name)
-        )
-
-    async def clicks_picture(self, x, y):
-        await self.sees("!document.getElementById('screen').hidden")
-        box = "JSON.stringify(document.getElementById('screen').getBoundingClientRect())"
-        text = await self.person.do("browser_eval", expression=f"JSON.parse({box})")
-        box = json.loads(text[text.index("{") : text.rindex("}") + 1])
-        await self.person.do("browser_click", x=box["x"] + x * box["width"], y=box["y"] + y * box["height"])
-
-
-@pytest.fixture(scope="module")
-async def _scene(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("console")
-    pages = {"/": page(HOSTILE, LOGIN), "/session": page("Welcome")}
-    with (
-        daemon_in(folder / "home") as daemon,
-        daemon_in(folder / "person") as other,
-        loopback_site(pages) as site,
-    ):
-        project = Project(folder, daemon.home)
-        project.approve()
-        reach = '\n[host.browser]\nallow_private = ["localhost:*"]\n'
-        daemon.start(
-            "--approved",
-            approve(project.folder, (project.folder / "pmcp.toml").read_text() + reach, daemon.home),
-        )
-        approved = approve(
-            folder / "desk", f'[host.browser]\nallow_private = ["127.0.0.1:{daemon.port}"]', other.home
-        )
-        async with (
-            daemon.agent("shop") as agent,
-            serve("pmcp-browser", "serve", "--approved", approved, home=other.home) as person,
-        ):
-            await asyncio.gather(agent.do("browser_open"), person.do("browser_open"))
-            yield Scene(daemon, agent, person, site, project)
-
-
-@pytest.fixture
-async def scene(_scene):
-    _scene.daemon.configure()
-    await _scene.person.do("browser_navigate", url=_scene.link)
-    await _scene.reads("Connected")
-    yield _scene
-    complaints = await _scene.person.do("browser_console")
-    assert "Uncaught" not in complaints and "Content Security Policy" not in complaints
+PAGES = {"/": page(HOSTILE, LOGIN), "/session": page("Welcome")}
 
 
 async def test_it_shows_the_tab_live_and_its_title_as_text(scene):
