@@ -144,7 +144,7 @@ class Config(Model):
         team = self.teams[name]
         profiles = {key: each for key, each in self.browser.profiles.items() if key in team.profiles}
         secrets = {key: each for key, each in self.secrets.items() if key in team.secrets}
-        if (for_proxy := getattr(self.browser, "proxy_password", "")) in self.secrets:
+        if (for_proxy := self.browser.proxy_password or "") in self.secrets:
             # The guard needs its value. With no origin and no header, an agent can send it nowhere.
             source = self.secrets[for_proxy].model_dump(include={"env", "file", "command"})
             secrets.setdefault(for_proxy, SecretConfig(**source))

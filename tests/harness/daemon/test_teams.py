@@ -249,6 +249,38 @@ async def test_people_see_the_team_of_each_workspace_client_and_call(company):
     assert "/asked" in (lines := daemon.do("log", "--workspace", "red/shop")) and "[blue/" not in lines
 
 
+async def test_a_team_has_its_own_secrets_and_its_guard_alone_has_the_proxys(daemon, tmp_path):
+    form = "<input type=password oninput=\"fetch('/typed', {method: 'POST', body: value})\">"
+    values = {"OURS": "reds-password", "PMCP_THEIRS": "blues-password", "FOR_PROXY": "proxys-password"}
+    with loopback_site({"/": page("Sign in", form), "/typed": ""}) as site:
+        origins = {"origins": [site.url("")]}
+        secrets = {name.lower(): {"env": name} | origins for name in values}
+        approved = approve(
+            tmp_path, f'[host.browser]\nallow_private = ["localhost:{site.port}"]', daemon.home
+        )
+        daemon.configure(
+            # Loopback is dialled directly, so this proxy is only prepared for.
+            browser={"proxy": site.url(""), "proxy_user": "ada", "proxy_password": "for_proxy"},
+            # A command gets the daemon's environment.
+            secrets=secrets | {"asked": {"command": ["echo", "asked-for"]}},
+            teams={"red": {"approved": str(approved), "secrets": ["ours", "asked"]}},
+        )
+        daemon.do("daemon", "start", env=values)
+        async with daemon.agent(token=daemon.team_token("red")) as red:
+            await red.do("browser_navigate", url=site.url())
+            snapshot = await red.do("browser_snapshot")
+            assert "ours" in snapshot and "theirs" not in snapshot and "for_proxy" not in snapshot
+            for name in ("pmcp_theirs", "for_proxy"):
+                await red.refused("browser_type", selector="input", secret=name)
+            assert site.paths() == ["/"]
+            await red.do("browser_type", selector="input", secret="ours")
+            await eventually(
+                lambda: any(each.body == b"reds-password" for each in site.requests), "the typing"
+            )
+            (server,) = daemon.servers("pmcp-browser")
+            assert server.environ().keys() & values.keys() == {"OURS", "FOR_PROXY"}
+
+
 def test_the_commands_work_without_a_daemon_and_store_only_a_hash(daemon):
     assert "There are no teams" in daemon.do("teams")
     daemon.configure(teams={"sales": {"approved": "nowhere", "permissions": {"deny": ["browser_evil"]}}})
