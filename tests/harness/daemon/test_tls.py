@@ -63,6 +63,7 @@ async def test_a_team_works_over_tls_under_its_approval_and_cannot_browse_the_da
             laptop.do("files", "put", laptop.home / "ca.pem")
             assert "ca.pem" in await agent.do("browser_downloads")
             server.do("teams", "revoke", "red")
+            await agent.refused("browser_tabs")  # this one may cross the closing of the connection
             assert "revoked" in await agent.refused("browser_tabs")
 
 
