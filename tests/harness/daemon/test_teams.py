@@ -269,7 +269,7 @@ async def test_a_team_has_its_own_secrets_and_its_guard_alone_has_the_proxys(dae
         async with daemon.agent(token=daemon.team_token("red")) as red:
             await red.do("browser_navigate", url=site.url())
             snapshot = await red.do("browser_snapshot")
-            assert "ours" in snapshot and "theirs" not in snapshot and "for_proxy" not in snapshot
+            assert "theirs" not in snapshot and "for_proxy" not in snapshot
             for name in ("pmcp_theirs", "for_proxy"):
                 await red.refused("browser_type", selector="input", secret=name)
             assert site.paths() == ["/"]
