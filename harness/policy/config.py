@@ -91,6 +91,7 @@ class DaemonConfig(Model):
     idle_minutes: float = Field(default=120, ge=0, strict=True)
     # Under the 60 s after which many clients give a call up.
     approval_seconds: float = Field(default=55, gt=0, le=3600, strict=True)
+    reconnect_seconds: float = Field(default=30, ge=0, le=3600, strict=True)
 
 
 class LogConfig(Model):

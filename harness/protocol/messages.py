@@ -1,13 +1,14 @@
 """The messages. Each names the type of its answer, and needs nothing but a stream of lines to travel on."""
 
 import hashlib
-from dataclasses import dataclass
+import secrets
+from dataclasses import dataclass, field
 from typing import Literal, Self
 
 from pydantic import Field
 
-from harness.calls.intent import Call, Dialog, Intent
-from harness.calls.keys import Modifiers
+from harness.calls.intent import Call, Intent
+from harness.calls.keys import Chord, Modifiers, parse_chord
 from harness.calls.outcome import Decision, Image, Outcome
 from harness.calls.path import Complaint
 from harness.calls.redaction import Aim, CallRecord
@@ -18,8 +19,12 @@ from harness.protocol.tabs_file import SavedTab
 
 # A running daemon may start the servers of a newer installation. It ignores their new fields and
 # notifications, so this is raised with any other change here.
-VERSION = 1
+VERSION = 2
 MAX_PASTE_CHARS = 10_000
+MAX_COPY_CHARS = 100_000
+MAX_PIECE_CHARS = 1024 * 1024
+# How long a person's input waits for a page that is busy.
+INPUT_SECONDS = 120
 
 
 class Message[Answer]:
@@ -27,12 +32,11 @@ class Message[Answer]:
 
 
 class Gesture(Model):
-    """`x` and `y` are fractions of the picture, `dx` and `dy` CSS pixels. A key is pressed and released.
+    """What a person does in the live view. docs/console.md says which fields each kind has."""
 
-    The last four kinds are for tabs alone. `text` is also the address of `navigate`.
-    """
-
-    kind: Literal["move", "down", "up", "wheel", "key", "text", "navigate", "back", "accept", "dismiss"]
+    kind: Literal[
+        "move", "down", "up", "wheel", "key", "text", "paste", "navigate", "back", "accept", "dismiss", "file"
+    ]
     x: float = Field(default=0, ge=0, le=1)
     y: float = Field(default=0, ge=0, le=1)
     button: Literal["left", "middle", "right"] | None = None
@@ -42,20 +46,70 @@ class Gesture(Model):
     key: str = Field(default="", max_length=40)
     modifiers: Modifiers = Field(default_factory=list)
     text: str = Field(default="", max_length=MAX_PASTE_CHARS)
+    after: str | None = Field(default=None, max_length=40)
+    dialog: str | None = Field(default=None, max_length=40)
+    username: str | None = Field(default=None, max_length=MAX_PASTE_CHARS)
+    index: int = Field(default=0, ge=0)
+    offset: int = Field(default=0, ge=0)
+    data: str = Field(default="", max_length=MAX_PIECE_CHARS)
+
+    def chord(self) -> Chord:
+        return parse_chord("+".join((*self.modifiers, "Space" if self.key == " " else self.key)))
+
+
+@dataclass(frozen=True)
+class Option:
+    """`index` is its place in its `<select>`."""
+
+    index: int
+    label: str
+    group: str
+    disabled: bool
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a tab asks of a person, and its picture does not show. docs/console.md lists the kinds."""
+
+    id: str
+    kind: str
+    message: str
+    default: str = ""
+    options: tuple[Option, ...] = ()
+    multiple: bool = False
 
 
 @dataclass(frozen=True)
 class Frame:
-    """One picture of the live view. `digest` differs whenever the rest does."""
+    """One picture of the live view. `digest` differs whenever the rest does.
+
+    `failure` says why the tab has no page, and `notice` why the picture may be missing or old.
+    """
 
     digest: str
     picture: Image | None
-    dialog: Dialog | None
+    dialog: Question | None
+    failure: str
+    notice: str
 
     @classmethod
-    def of(cls, jpeg: bytes | None, dialog: Dialog | None = None) -> Self:
-        digest = hashlib.blake2s(repr(dialog).encode() + (jpeg or b"")).hexdigest()
-        return cls(digest, Image(jpeg, "image/jpeg") if jpeg else None, dialog)
+    def of(
+        cls, jpeg: bytes | None, dialog: Question | None = None, failure: str = "", notice: str = ""
+    ) -> Self:
+        digest = hashlib.blake2s(repr((dialog, failure, notice)).encode() + (jpeg or b"")).hexdigest()
+        return cls(digest, Image(jpeg, "image/jpeg") if jpeg else None, dialog, failure, notice)
+
+
+@dataclass(frozen=True)
+class Copied:
+    """What a person has copied. `text` is empty if it is no text or too long, and None if that was refused."""
+
+    id: str
+    text: str | None = field(repr=False)
+
+    @classmethod
+    def of(cls, text: str | None) -> Self:
+        return cls(secrets.token_hex(8), "" if len(text or "") > MAX_COPY_CHARS else text)
 
 
 # From the daemon.
@@ -111,10 +165,23 @@ class NextFrame(Message[Frame]):
 
 
 @dataclass(frozen=True)
+class BeginTakeOver(Message[None]):
+    """Let go of what the agent holds, and keep the pages' questions for the person."""
+
+
+@dataclass(frozen=True)
 class PersonsInput(Message[None]):
+    """Answered once the page or app has taken it. `clipboard` is the text of a paste."""
+
     gesture: Gesture
     profile: str = ""
     tab: str = ""
+    clipboard: str = ""
+
+
+@dataclass(frozen=True)
+class EndTakeOver(Message[list[str]]):
+    """Answered with sentences for the agent that say what the person changed."""
 
 
 @dataclass(frozen=True)
@@ -146,7 +213,7 @@ class ServerState(Message[None]):
 
     `running`: it has a browser or a desktop. `busy`: it is at work outside any call, as on a download.
     `on_desktop`: its browser shows on the workspace's desktop. `dispensable`: it knows nothing that a new
-    server would not.
+    server would not. `copied` is set only during a take-over.
     """
 
     running: bool = False
@@ -155,6 +222,7 @@ class ServerState(Message[None]):
     on_desktop: bool = False
     dispensable: bool = True
     profiles: tuple[ProfileTabs, ...] = ()
+    copied: Copied | None = None
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,9 @@ class Remote(Protocol):
     async def wait_for_change(self, known: messages.ServerState) -> None: ...
     async def wake(self, request: messages.Wake) -> None: ...
     async def next_frame(self, request: messages.NextFrame) -> messages.Frame: ...
+    async def begin_take_over(self) -> None: ...
     async def take_input(self, request: messages.PersonsInput) -> None: ...
+    async def end_take_over(self) -> list[str]: ...
     def mark_unseen(self, request: messages.MarkUnseen) -> None: ...
     async def has_unsaved_work(self) -> bool: ...
 
@@ -92,6 +94,12 @@ class DaemonLink[S: Session](Supervisor):
                 return await (await self._open_remote()).next_frame(message)
             case messages.Wake() | messages.PersonsInput():
                 await self._serve_person(message)
+            case messages.BeginTakeOver() if self._remote:
+                await self._remote.begin_take_over()
+            case messages.EndTakeOver():
+                changes = await self._remote.end_take_over() if self._remote else []
+                await self._publish()
+                return changes
             case messages.MarkUnseen() if self._remote:
                 self._remote.mark_unseen(message)
             case messages.HasUnsavedWork():
@@ -106,11 +114,12 @@ class DaemonLink[S: Session](Supervisor):
 
     async def _serve_person(self, message: messages.Wake | messages.PersonsInput) -> None:
         remote = await self._open_remote()
-        with call_deadline(DEFAULT_DEADLINE_SECONDS):
+        seconds = DEFAULT_DEADLINE_SECONDS if isinstance(message, messages.Wake) else messages.INPUT_SECONDS
+        with call_deadline(seconds):
             await (remote.wake(message) if isinstance(message, messages.Wake) else remote.take_input(message))
             await self._publish()
             return
-        raise HarnessError(f"That did not finish within {DEFAULT_DEADLINE_SECONDS:g} s.")
+        raise HarnessError(f"That did not finish within {seconds:g} s.")
 
     async def _open_remote(self) -> Remote:
         session = await self._path.open_session()

@@ -1,11 +1,12 @@
 """The CLIPBOARD selection. In X it is a promise by its owner, so text that we set is served by us."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import anyio
 from Xlib import X, Xatom
+from Xlib.ext.xfixes import XFixesSetSelectionOwnerNotifyMask
 from Xlib.protocol.event import SelectionNotify
 
 from harness.common.errors import HarnessError
@@ -24,6 +25,7 @@ class Clipboard:
         self._x = x
         self._text = ""
         self._owner: Any = None
+        self._on_copy: Callable[[], None] | None = None
 
     async def set(self, text: str) -> None:
         self._text = text
@@ -36,6 +38,31 @@ class Clipboard:
             if (content := await self._fetch(target)) is not None:
                 return content.decode(encoding, "replace")
         return None
+
+    def withdraw(self) -> None:
+        """Serve nothing more of what we set. What an app has copied since then stays."""
+        self._text = ""
+
+    async def follow(self, on_copy: Callable[[], None]) -> None:
+        """From now on, `on_copy` is called whenever an app takes the clipboard."""
+        self._x.require("XFIXES", "following the clipboard")
+        await self._x.run(self._select_owners)
+        self._on_copy = on_copy
+
+    def _select_owners(self) -> None:
+        x = self._x
+        x.display.xfixes_query_version()
+        x.display.xfixes_select_selection_input(
+            x.roots[0], x.atom("CLIPBOARD"), XFixesSetSelectionOwnerNotifyMask
+        )
+        x.display.sync()
+
+    def _note_owner(self, event: Event) -> None:
+        if self._on_copy:
+            kind = (event.type, getattr(event, "sub_code", None))
+            is_new_owner = kind == self._x.display.extension_event.SetSelectionOwnerNotify
+            if is_new_owner and event.owner not in (X.NONE, self._owner):
+                self._on_copy()
 
     def _new_window(self) -> Any:
         root = self._x.roots[0]
@@ -122,7 +149,7 @@ async def serve_clipboard(x: Connection) -> AsyncIterator[Clipboard]:
             async for request in requests:
                 await x.run(clipboard._answer, request)
 
-    with send, requests, x.listening(notice):
+    with send, requests, x.listening(notice), x.listening(clipboard._note_owner):
         async with task_group() as tasks:
             tasks.start_soon(answer)
             yield clipboard

@@ -23,7 +23,7 @@ from harness.common.stdio import MAX_MESSAGE_BYTES
 from harness.daemon.backends.local import server_environment
 from harness.daemon.failures import explain
 from harness.daemon.http.access import person_of, refusal
-from harness.daemon.http.live import Console
+from harness.daemon.http.live import Consoles
 from harness.daemon.http.settings_form import read_form, save_form
 from harness.daemon.options import Options
 from harness.daemon.state import Daemon
@@ -63,12 +63,13 @@ class Api:
     def __init__(self, daemon: Daemon) -> None:
         self._daemon = daemon
         self._examining = anyio.Lock()
+        self._consoles = Consoles(daemon)
 
     def _note(self, request: Request, action: str, what: str, place: Place) -> None:
         self._daemon.activity.note(person_of(request), action, what, place)
 
     async def live(self, socket: WebSocket) -> None:
-        await Console(self._daemon, socket).run()
+        await self._consoles.serve(socket)
 
     async def status(self, _request: Request) -> object:
         return self._daemon.status()

@@ -2,71 +2,104 @@
 
 import base64
 import json
+import math
 import time
-from collections import deque
 from contextlib import suppress
-from typing import Literal
+from dataclasses import asdict
 
 import anyio
 from anyio.abc import TaskGroup
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from harness.common.errors import HarnessError
-from harness.common.models import Model
-from harness.common.tasks import Signal, task_group
-from harness.daemon.backends.interface import BROWSER, DESKTOP
-from harness.daemon.failures import explain
+from harness.common.tasks import task_group
+from harness.daemon.http.orders import Order, View
+from harness.daemon.http.person import Person
 from harness.daemon.state import Daemon
 from harness.daemon.timeline import latest
-from harness.daemon.workspaces.server import WorkspaceServer
-from harness.daemon.workspaces.workspace import Workspace
-from harness.protocol.messages import Gesture, NextFrame, PersonsInput
+from harness.protocol.messages import NextFrame
 
 STATE_SECONDS = 0.1
 FRAME_SECONDS = 0.07
 # The activity log and control.toml can change without a word to us.
 LOOK_AGAIN_SECONDS = 2
-MAX_QUEUED = 2000
+BEAT_SECONDS = 1
+# Longer than the console's own patience, so that it never shows a take-over that has ended.
+SILENCE_SECONDS = 15
+# The console was closed, or the daemon stops. Any other end is a lost connection.
+_DELIBERATE = (1000, 1001, 1012)
 
 
-class View(Model):
-    """A tab, or without one the workspace's desktop."""
+class Consoles:
+    """One that gives itself an id can come back, and is then the same person."""
 
-    workspace: str
-    profile: str | None = None
-    tab: str | None = None
+    def __init__(self, daemon: Daemon) -> None:
+        self._daemon = daemon
+        self._latest: dict[str, Console] = {}
 
-    def server(self, workspace: Workspace) -> WorkspaceServer:
-        return workspace.server(BROWSER if self.tab else DESKTOP)
-
-
-class Order(Model):
-    type: Literal["watch", "shown", "take", "release", "wake", "input"]
-    view: View | None = None
-    gesture: Gesture | None = None
+    async def serve(self, socket: WebSocket) -> None:
+        await socket.accept()
+        id = socket.query_params.get("console", "")
+        earlier = self._latest.get(id)
+        console = Console(self._daemon, socket, earlier.person if earlier else Person(self._daemon), bool(id))
+        if id:
+            self._latest[id] = console
+        if earlier:
+            earlier.give_way_to(console)
+            await console.run()
+            return
+        # The first connection's task serves the person through all later ones.
+        with self._daemon.activity.connection(None):
+            async with task_group() as tasks:
+                tasks.start_soon(console.person.follow_orders)
+                try:
+                    await console.run()
+                    while successor := await console.wait_for_successor():
+                        console = successor
+                finally:
+                    self._latest.pop(id, None)
+                await console.person.finish()
 
 
 class Console:
-    def __init__(self, daemon: Daemon, socket: WebSocket) -> None:
+    def __init__(self, daemon: Daemon, socket: WebSocket, person: Person, can_return: bool) -> None:
+        self.person = person
         self._daemon = daemon
         self._socket = socket
-        self._orders: deque[Order] = deque()
-        self._ordered = Signal()
+        self._can_return = can_return
+        self._was_closed = False
+        self._successor: Console | None = None
+        self._running = anyio.CancelScope()
         self._watching = anyio.CancelScope()
         self._shown = anyio.Event()
-        self._pressed: dict[str | None, tuple[View, Gesture]] = {}
 
     async def run(self) -> None:
-        await self._socket.accept()
         try:
-            with self._daemon.activity.connection(None):
+            with self._running:
                 async with task_group() as tasks:
                     tasks.start_soon(self._send_states)
-                    tasks.start_soon(self._follow_orders)
+                    tasks.start_soon(self._send_outbox)
+                    if self._can_return:
+                        tasks.start_soon(self._send_beats)
                     await self._receive(tasks)
         finally:
-            with anyio.CancelScope(shield=True):
-                await self._hand_back()
+            self._running.cancel()
+            self.person.signal.notify()
+        with anyio.move_on_after(1), suppress(WebSocketDisconnect, RuntimeError):
+            await self._socket.close(1011, "The console was silent, or has connected again.")
+
+    def give_way_to(self, successor: "Console") -> None:
+        self._successor = successor
+        self._running.cancel()
+        self.person.signal.notify()
+
+    async def wait_for_successor(self) -> "Console | None":
+        """Meanwhile the agent stays held."""
+        await self.person.signal.until(lambda: self._running.cancel_called)
+        if self._can_return and self.person.held and not self._was_closed:
+            seconds = self._daemon.control.last_good().daemon.reconnect_seconds
+            await self.person.signal.until(lambda: self._successor, seconds)
+        return self._successor
 
     async def _send(self, type: str, **message: object) -> None:
         with suppress(WebSocketDisconnect, RuntimeError):  # the console has gone
@@ -76,7 +109,8 @@ class Console:
         sent = None
         while True:
             state = await latest(self._daemon.workspaces) | self._daemon.status()
-            state["yours"] = [each.record.id for each in self._daemon.workspaces if each.person is self]
+            state["yours"] = [each.record.id for each in self.person.held]
+            state["reconnect_seconds"] = self._daemon.control.last_good().daemon.reconnect_seconds
             if state != sent:
                 sent = state
                 await self._send("state", now=time.time(), **state)
@@ -85,8 +119,25 @@ class Console:
                     await self._daemon.activity.changes.next()
             await anyio.sleep(STATE_SECONDS)
 
+    async def _send_outbox(self) -> None:
+        while await self.person.signal.until(lambda: self.person.outbox):
+            await self._send(**self.person.outbox.popleft())
+
+    async def _send_beats(self) -> None:
+        """The console answers each. Its own timers would not do: a browser slows them in a hidden tab."""
+        while True:
+            await self._send("beat", received=self.person.received, waiting=self.person.is_kept_waiting)
+            await anyio.sleep(BEAT_SECONDS)
+
     async def _receive(self, tasks: TaskGroup) -> None:
-        while (message := await self._socket.receive())["type"] == "websocket.receive":
+        while True:
+            with anyio.move_on_after(SILENCE_SECONDS if self._can_return else math.inf) as silence:
+                message = await self._socket.receive()
+            if silence.cancelled_caught:
+                return
+            if message["type"] != "websocket.receive":
+                self._was_closed = message.get("code") in _DELIBERATE
+                return
             try:
                 order = Order.model_validate_json(message.get("text") or "")
             except ValueError:
@@ -100,14 +151,8 @@ class Console:
                 self._watching = anyio.CancelScope()
                 if order.view:
                     tasks.start_soon(self._send_frames, order.view, self._watching)
-            else:
-                if self._orders and _is_move(order) and _is_move(self._orders[-1]):
-                    self._orders.pop()
-                if len(self._orders) >= MAX_QUEUED:
-                    await self._socket.close(1013, "Too much input is waiting.")
-                    return
-                self._orders.append(order)
-                self._ordered.notify()
+            elif order.type != "beat":
+                self.person.take(order)
 
     async def _send_frames(self, view: View, scope: anyio.CancelScope) -> None:
         """One at a time: the next is asked for when the console has shown the last."""
@@ -123,58 +168,13 @@ class Console:
                     await anyio.sleep(1)
                     continue
                 known, self._shown = frame.digest, anyio.Event()
-                jpeg = frame.picture and base64.b64encode(frame.picture.data).decode()
-                dialog = frame.dialog and {"kind": frame.dialog.kind, "message": frame.dialog.message}
-                await self._send("frame", view=view.model_dump(), jpeg=jpeg, dialog=dialog)
+                await self._send(
+                    "frame",
+                    view=view.model_dump(),
+                    jpeg=frame.picture and base64.b64encode(frame.picture.data).decode(),
+                    dialog=frame.dialog and asdict(frame.dialog),
+                    failure=frame.failure,
+                    notice=frame.notice,
+                )
                 await anyio.sleep(FRAME_SECONDS)
                 await self._shown.wait()
-
-    async def _follow_orders(self) -> None:
-        while True:
-            await self._ordered.until(lambda: self._orders)
-            order = self._orders.popleft()
-            try:
-                await self._follow(order)
-            except (HarnessError, OSError) as error:
-                if order.type == "input":  # what came after it would land in the wrong place
-                    self._orders = deque(each for each in self._orders if each.type != "input")
-                await self._send("error", error=explain(error))
-
-    async def _follow(self, order: Order) -> None:
-        if order.type == "release":
-            await self._hand_back()
-            return
-        if not (view := order.view):
-            raise HarnessError(f"{order.type} needs a view.")
-        workspace = self._daemon.workspaces.find(view.workspace)
-        if order.type == "take":
-            if workspace.person is not self:
-                await self._hand_back()
-            workspace.take_over(self)
-        elif order.type == "wake":
-            await workspace.wake(view.profile)
-        elif workspace.person is not self:
-            raise HarnessError("Take over this workspace first.")
-        elif gesture := order.gesture:
-            if gesture.kind == "down":
-                self._pressed[gesture.button] = (view, gesture)
-            elif gesture.kind == "up":
-                self._pressed.pop(gesture.button, None)
-            await self._perform(view, gesture)
-
-    async def _perform(self, view: View, gesture: Gesture) -> None:
-        server = view.server(self._daemon.workspaces.find(view.workspace))
-        await server.ask_if_running(PersonsInput(gesture, view.profile or "", view.tab or ""))
-
-    async def _hand_back(self) -> None:
-        while self._pressed:
-            _, (view, gesture) = self._pressed.popitem()
-            with suppress(HarnessError), anyio.move_on_after(2):
-                await self._perform(view, gesture.model_copy(update={"kind": "up"}))
-        for workspace in self._daemon.workspaces:
-            if workspace.person is self:
-                await workspace.hand_back()
-
-
-def _is_move(order: Order) -> bool:
-    return bool(order.gesture and order.gesture.kind == "move")

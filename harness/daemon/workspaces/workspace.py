@@ -34,6 +34,7 @@ TAKEN_OVER = (
 _SINCE_TAKEN_OVER = "A person has taken over since you last looked."
 _SINCE_RESTORED = "The pages in the browser's window were loaded again, and what was entered on them is gone."
 _ANSWER_SECONDS = 2
+_HAND_BACK_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -151,7 +152,7 @@ class Workspace:
         finally:
             self._last_used[kind] = anyio.current_time()
 
-    def take_over(self, person: object) -> None:
+    async def take_over(self, person: object) -> None:
         if self.person not in (None, person):
             raise HarnessError("Another console has taken over this workspace. It must hand it back first.")
         if self.person is None:
@@ -160,10 +161,18 @@ class Workspace:
         # A call that went on could watch what the person types.
         self.interrupt(TAKEN_OVER)
         self._services.activity.changes.notify()
+        for server in self._servers.values():
+            # One that misses this begins with the person's first input.
+            with anyio.move_on_after(_ANSWER_SECONDS), suppress(HarnessError):
+                await server.ask_if_running(messages.BeginTakeOver())
 
     async def hand_back(self) -> None:
+        """What the person changed is among the `notices` afterwards."""
+        changes: list[str] = []
         try:
             for server in self._servers.values():
+                with anyio.move_on_after(_HAND_BACK_SECONDS, shield=True), suppress(HarnessError):
+                    changes += await server.ask_if_running(messages.EndTakeOver())
                 with anyio.move_on_after(_ANSWER_SECONDS, shield=True):
                     await server.tell_if_running(messages.MarkUnseen(_SINCE_TAKEN_OVER, by_person=True))
         finally:
@@ -171,6 +180,8 @@ class Workspace:
             self._services.activity.note(CONSOLE, "hand-back", "handed back", self.place)
             self._last_used = dict.fromkeys(KINDS, anyio.current_time())
             self.notices.tell("A person took over this workspace, and has handed it back. Look again.")
+            for change in changes:
+                self.notices.tell(change)
             self._services.activity.changes.notify()
 
     def slots_held(self, kind: Kind) -> int:
