@@ -55,7 +55,10 @@ async def added_time(rounds):
         async def click(number, tell):
             start, call = time.perf_counter(), Call(Client("1", "codex"), "browser_click", {"ref": number})
             with log.call(call) as logged:
-                intent, trace = Intent(logged.call), Trace(url=f"https://shop.example/products/{number}?tab=stock")
+                intent, trace = (
+                    Intent(logged.call),
+                    Trace(url=f"https://shop.example/products/{number}?tab=stock"),
+                )
                 await tell(RecordAim(aim_of(intent, trace)))
                 trace.controls[number] = Control(number, "button", "Delete")
                 await tell(RecordAim(aim_of(intent, trace)))
@@ -70,10 +73,14 @@ async def added_time(rounds):
         with lines, received:
             async with task_group() as tasks:
                 tasks.start_soon(Connection(lines.send, handle).peer.run, received)
-                for way, tell in (("a server alone", directly), ("through the daemon's protocol", by_message)):
+                for way, tell in (
+                    ("a server alone", directly),
+                    ("through the daemon's protocol", by_message),
+                ):
                     times = [await click(number, tell) for number in range(rounds)]
                     mean, median = statistics.fmean(times), statistics.median(times)
-                    print(f"Logging a click, {way}: mean {mean:.2f} ms, median {median:.2f}, worst {max(times):.0f}")
+                    figures = f"mean {mean:.2f} ms, median {median:.2f}, worst {max(times):.0f}"
+                    print(f"Logging a click, {way}: {figures}")
                     worst = max(worst, mean)
         return worst
 
@@ -95,7 +102,13 @@ def reading_time(entries):
             store.save(entry)
         print(f"{entries:,} entries over {DAYS} days take {store.path.stat().st_size / 1e6:,.0f} MB")
     times = {}
-    for flags in ("--since=1h", "--since=1h --json", "--refused", "--workspace=team-3", "--find=products/5000"):
+    for flags in (
+        "--since=1h",
+        "--since=1h --json",
+        "--refused",
+        "--workspace=team-3",
+        "--find=products/5000",
+    ):
         start = time.perf_counter()
         lines = run("harness", "log", *flags.split()).stdout.count("\n")
         times[flags] = since(start)

@@ -1,4 +1,4 @@
-"""A flow that was recorded in Django's admin: its replay beside Playwright's test runner, and how often it passes.
+"""A flow recorded in Django's admin: its replay beside Playwright's test runner, and how often it passes.
 
 Run from the checkout, on a quiet machine: .venv/bin/python -m benchmarks.replay
 """
@@ -65,10 +65,24 @@ def main():
     args = parser.parse_args()
     install(PEERS)
     with tempfile.TemporaryDirectory() as folder, running_shop(home := Path(folder)) as shop:
-        os.environ.update(PMCP_HOME=folder, SHOP_PASSWORD=PASSWORD, SHOP_URL=shop.url(), CHROMIUM=usual_chromium())
+        os.environ.update(
+            PMCP_HOME=folder, SHOP_PASSWORD=PASSWORD, SHOP_URL=shop.url(), CHROMIUM=usual_chromium()
+        )
         approved = approve(home / "project", f'[host.browser]\nallow_private = ["localhost:{shop.port}"]')
-        ours = [installed_program("harness"), "replay", anyio.run(record, shop, home, approved), "--approved", approved]
-        theirs = ["node", "node_modules/playwright/cli.js", "test", "products.spec.js", f"--output={home}/theirs"]
+        ours = [
+            installed_program("harness"),
+            "replay",
+            anyio.run(record, shop, home, approved),
+            "--approved",
+            approved,
+        ]
+        theirs = [
+            "node",
+            "node_modules/playwright/cli.js",
+            "test",
+            "products.spec.js",
+            f"--output={home}/theirs",
+        ]
         # They take turns, so that noise hits both alike. The first round fills the caches.
         rounds = [(timed_run(shop, ours), timed_run(shop, theirs)) for _ in range(args.rounds + 1)][1:]
         mine, playwright = map(statistics.median, zip(*rounds, strict=True))

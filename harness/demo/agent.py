@@ -1,13 +1,17 @@
-"""An MCP client that shows each call and its reply."""
+"""An MCP client and a shell that show each call and its reply."""
 
 import base64
 import json
+import os
 import re
+import shlex
+import subprocess
 import textwrap
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+import anyio
 from mcp import Client, StdioServerParameters
 from rich.console import Console
 
@@ -40,6 +44,15 @@ class Agent:
             raise HarnessError(f"The demo stopped at {tool}: {text}\n`harness doctor` checks this host.")
         console.print(textwrap.indent(text, "  "), style="yellow" if expect_refusal else "dim")
         return text, [part.data for part in result.content if part.type == "image"]
+
+
+async def harness(home: Path, *words: str) -> None:
+    console.print("$ harness", shlex.join(words), style="cyan")
+    command, env = [installed_program("harness"), *words], os.environ | {"PMCP_HOME": str(home)}
+    result = await anyio.run_process(command, env=env, stderr=subprocess.STDOUT, check=False)
+    console.print(textwrap.indent(result.stdout.decode(errors="replace").rstrip(), "  "), style="dim")
+    if result.returncode:
+        raise HarnessError(f"The demo stopped at harness {words[0]}. `harness doctor` checks this host.")
 
 
 def ref_in(snapshot: str, name: str) -> int:

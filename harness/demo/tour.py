@@ -9,7 +9,7 @@ import anyio
 import tomlkit
 
 from harness.common.errors import HarnessError
-from harness.demo.agent import Agent, connect, console, ref_in
+from harness.demo.agent import Agent, connect, console, harness, ref_in
 from harness.demo.site import Shop, open_shop
 from harness.paths import SERVERS, installed_program, write_atomically
 from harness.policy.approval import approval_directory, propose, store_approval
@@ -18,6 +18,7 @@ from harness.policy.project import PROJECT_FILE
 from harness.process.spawn import SYSTEM_PATH
 
 EDITOR = "mousepad"
+ORDER = {"name": "Zoë", "packet": "Sunflower", "gift": "on"}
 NOTE = "Ordered for Zoë: sunflower seeds ✓\nTyped by an MCP client, into a sandboxed app.\n"
 
 
@@ -35,8 +36,12 @@ async def run_tour(output: Path) -> None:
         async with connect("pmcp-browser", home, approved) as agent:
             await _order(agent, shop, output / "browser.jpg")
             await _be_refused(agent, other)
+        flow = shutil.copyfile(home / "downloads/order.flow.toml", output / "order.flow.toml")
         async with connect("pmcp-desktop", home, approved) as agent:
             await _write_note(agent, note, output / "desktop.jpg")
+        await _replay(flow, shop, home, approved)
+        _heading("5. Read what was done, with harness log")
+        await harness(home, "log")
     _heading("Screenshots")
     _lines(*(str(output / name) for name in ("browser.jpg", "desktop.jpg")))
     _heading("Set up a project and its MCP clients, in its folder")
@@ -45,6 +50,8 @@ async def run_tour(output: Path) -> None:
         _heading(f"Or add the servers to {name}, for public sites only")
         paths = {server: shlex.quote(str(installed_program(server))) for server in SERVERS}
         _lines(*(f"{client} mcp add {server} -- {path} serve" for server, path in paths.items()))
+    _heading("Open the report of the replay, in any browser")
+    _lines(str(output / "order.html"))
 
 
 def _approve(home: Path, shop: Shop, note: Path) -> Path:
@@ -67,15 +74,17 @@ def _approve(home: Path, shop: Shop, note: Path) -> Path:
 
 
 async def _order(agent: Agent, shop: Shop, screenshot: Path) -> None:
-    _heading("1. Fill in a form, on the one approved address")
+    _heading("1. Fill in a form, on the one approved address, and record it")
+    await agent.call("browser_record", action="start")
     page = await agent.call("browser_navigate", url=f"http://{shop.endpoint}/")
     await agent.call("browser_type", ref=ref_in(page, "Name"), text="Zoë")
     await agent.call("browser_type", ref=ref_in(page, "Packet"), text="Sunflower")
     await agent.call("browser_click", ref=ref_in(page, "Gift wrap"))
     await agent.save_screenshot("browser_screenshot", screenshot)
     await agent.call("browser_click", ref=ref_in(page, "Send"))
-    order = {"name": "Zoë", "packet": "Sunflower", "gift": "on"}
-    _check(shop.orders == [order], f"The site received {shop.orders}")
+    await agent.call("browser_wait", text="Thank you, Zoë")
+    await agent.call("browser_record", action="stop", name="order")
+    _check(shop.orders == [ORDER], f"The site received {shop.orders}")
 
 
 async def _be_refused(agent: Agent, other: Shop) -> None:
@@ -95,6 +104,12 @@ async def _write_note(agent: Agent, note: Path, screenshot: Path) -> None:
     await agent.save_screenshot("computer_screenshot", screenshot)
     saved = note.read_text(errors="replace")
     _check(saved == NOTE, f"The app saved {saved!r}")
+
+
+async def _replay(flow: Path, shop: Shop, home: Path, approved: Path) -> None:
+    _heading("4. Replay the recording, with no model")
+    await harness(home, "replay", str(flow), f"--approved={approved}", f"--report={flow.parent}", "--strict")
+    _check(shop.orders == [ORDER] * 2, f"The site has now received {len(shop.orders)} such orders")
 
 
 def _check(as_expected: bool, finding: str) -> None:

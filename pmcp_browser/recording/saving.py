@@ -28,7 +28,10 @@ async def save_recording(
 ) -> Outcome:
     passwords = {*passwords, *recording.secrets}
     # In a flow, a short one such as "admin" is more likely a word of the site, which the replay needs.
-    in_flow, in_report = Mask(each for each in passwords if len(each) >= UNMISTAKABLE_CHARS), Mask(passwords)
+    in_flow = Mask(each for each in passwords if len(each) >= UNMISTAKABLE_CHARS)
+    # A page may have logged a password at each key.
+    starts = (each[:length] for each in recording.secrets for length in range(4, min(len(each), 64)))
+    in_report = Mask([*passwords, *starts])
     results = [_masked(each, in_flow.text, in_report.text) for each in recording.without(passwords)]
     video = recording.video
     doubts = [

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from harness.flows.flow import Step, write_flow
 from tests.harness.doctor.hosts import Host
 from tests.support.client import run
 
@@ -43,7 +44,7 @@ class Runner:
     def use(self, **given):
         inputs = {name: each["default"] for name, each in ACTION["inputs"].items()} | given
         for variable, expression in STEP["env"].items():
-            self.host.env[variable] = inputs[re.fullmatch(r"\$\{\{ inputs\.(\w+) }}", expression)[1]]
+            self.host.env[variable] = inputs[re.fullmatch(r"\$\{\{ inputs\.([\w-]+) }}", expression)[1]]
         return self.host.execute("bash", "-eo", "pipefail", "-c", STEP["run"])
 
 
@@ -82,6 +83,18 @@ def test_it_installs_runs_the_plan_approves_and_checks(runner, pmcp_home):
     assert os.listdir(runner.project) == [project.name]
 
 
+def test_it_replays_flows_and_a_failed_one_fails_the_job(runner, pmcp_home):
+    (pmcp_home / "control.toml").write_text("computer.enabled = false\nbrowser.max_running = 1000")
+    (runner.project / "my flows").mkdir()
+    for path, text in (("my flows/a.flow.toml", "Hello"), ("-b.flow.toml", "Goodbye")):
+        steps = [("browser_navigate", {"url": "data:,Hello"}), ("browser_wait", {"text": text, "timeout": 0})]
+        (runner.project / path).write_text(write_flow([Step(*each) for each in steps]))
+    result = runner.use(flows="my flows\r\n\n -b.flow.toml ", strict="true")
+    assert result.returncode == 1 and "1 of 2 flows passed" in result.stdout, result.stdout + result.stderr
+    reports = runner.output.read_text().partition("reports=")[2].strip()
+    assert sorted(os.listdir(reports)) == ["-b.html", "a.html", "junit.xml"]
+
+
 def test_a_widened_host_table_fails_the_job(runner):
     (runner.project / "pmcp.toml").write_text(DEV_SERVER)
     reviewed = status(runner.project)["digest"]
@@ -105,7 +118,9 @@ def test_a_runner_without_sudo_is_told_what_to_do(runner):
     assert result.returncode == 1 and "bubblewrap" in result.stdout and "have an admin run" in result.stderr
 
 
-@pytest.mark.parametrize(("name", "value"), [("servers", "$(touch hit)"), ("project", "nowhere")])
+@pytest.mark.parametrize(
+    ("name", "value"), [("servers", "$(touch hit)"), ("project", "nowhere"), ("strict", "yes")]
+)
 def test_a_bad_input_is_named_before_anything_is_installed(runner, name, value):
     result = runner.use(**{name: value})
     assert result.returncode == 1 and f"`{name}` is '{value}'" in result.stderr

@@ -1,7 +1,7 @@
 """Django's admin for a list of products. `running_shop` starts this file as a program.
 
-`POST /reset?variant=…` restores the products. `restyled` changes every class and id, and the order of the rows;
-`renamed` renames a button; `broken` answers a save of an existing product with a 500.
+`POST /reset?variant=…` restores the products. `restyled` changes every class and id, and the order of the
+rows; `renamed` renames a button; `broken` answers a save of an existing product with a 500.
 """
 
 import json
@@ -71,8 +71,9 @@ def _configure(database):
     from django.conf import settings
 
     apps = [
-        f"django.contrib.{name}" for name in "admin auth contenttypes sessions messages staticfiles".split()
-    ]  # noqa: SIM905
+        f"django.contrib.{name}"
+        for name in ["admin", "auth", "contenttypes", "sessions", "messages", "staticfiles"]
+    ]
     processors = ("template.context_processors.request", "contrib.auth.context_processors.auth")
     processors += ("contrib.messages.context_processors.messages",)
     middleware = (

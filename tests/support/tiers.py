@@ -11,7 +11,7 @@ import pytest
 TESTS = Path(__file__).parent.parent
 # All that needs no browser or desktop, and one real pass through each of the three programs.
 QUICK = """
-    harness/activity/test_store.py harness/activity/test_masking.py
+    harness/activity/test_store.py harness/activity/test_masking.py harness/flows/*
     harness/calls/* harness/common/* harness/policy/* harness/clients/* harness/mcp/test_wire.py
     harness/process/test_display.py harness/process/test_restart.py harness/process/test_sandbox.py
     harness/doctor/test_files.py harness/daemon/test_gateway.py harness/daemon/test_settings.py
