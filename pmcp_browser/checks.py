@@ -12,6 +12,7 @@ from harness.common.errors import BadFile, HarnessError
 from harness.common.tasks import task_group
 from harness.doctor.exam import Exam
 from harness.doctor.rows import Fix, Row
+from harness.doctor.secrets import check_secrets
 from harness.doctor.server import examine_server
 from harness.policy.approval import Approval
 from harness.policy.project import HostPolicy
@@ -37,6 +38,7 @@ async def _check_browser(exam: Exam) -> None:
     if exam.config.browser.webgl:
         fix = Fix(f"Take browser.webgl out of {exam.config_path}, unless your pages need it.")
         exam.add(Row("WebGL", "warn", WEBGL_IS_ON, fix))
+    exam.add(*await check_secrets(exam))
     try:
         policy_files(exam.settings())
     except BadFile as error:

@@ -10,6 +10,7 @@ from harness.calls.keys import parse_chord
 from harness.calls.notices import UnseenChange
 from harness.common.errors import HarnessError
 from harness.common.tasks import together
+from harness.policy.secrets import origin_of
 from harness.protocol.messages import (
     Frame,
     Gesture,
@@ -25,6 +26,7 @@ from pmcp_browser.actions.pointer import mouse
 from pmcp_browser.browser.browser import Browser
 from pmcp_browser.session.saved_tabs import describe_tabs
 from pmcp_browser.session.session import BrowserSession
+from pmcp_browser.tab.concealing import keep_passwords
 from pmcp_browser.tab.dialogs import Answer
 from pmcp_browser.tab.screencast import screencast, viewport_of
 from pmcp_browser.tab.tab import Tab
@@ -70,6 +72,7 @@ class Remote:
             pass
 
     def mark_unseen(self, request: MarkUnseen) -> None:
+        self._session.take_over.is_on |= request.by_person
         for tab in self._tabs():
             tab.memory.paged = None
             if tab.url != BLANK or tab.loading.pending:
@@ -94,6 +97,7 @@ class Remote:
     async def take_input(self, request: PersonsInput) -> None:
         (_, tab), gesture = self._find(request.profile, request.tab), request.gesture
         async with self._session.browser(request.profile):  # which also follows the approval
+            self._session.take_over.is_on = True
             if gesture.kind in ("accept", "dismiss"):
                 await _answer(tab, gesture)
             elif gesture.kind == "navigate":
@@ -102,6 +106,8 @@ class Remote:
                 if gesture.kind not in ("move", "up"):
                     raise HarnessError("The page waits for an answer to its dialog.")
             else:
+                if gesture.kind in ("key", "text"):
+                    await _watch_passwords(tab)
                 await _until_taken(tab, _go_back(tab) if gesture.kind == "back" else _dispatch(tab, gesture))
 
     def _tabs(self) -> list[Tab]:
@@ -125,10 +131,21 @@ async def _has_unsent_input(tab: Tab) -> bool:
     return False
 
 
+async def _watch_passwords(tab: Tab) -> None:
+    """Our script tells of what is typed into password fields, in the documents that have it."""
+    with anyio.move_on_after(_LOOK_SECONDS):
+        for frame in list(tab.frames.by_id.values()):
+            if not (frame.current_world or frame.failed or tab.loading.pending):
+                with suppress(HarnessError):
+                    await frame.world()
+
+
 async def _answer(tab: Tab, gesture: Gesture) -> None:
     if dialog := tab.dialog:
         tab.set_dialog(None)
         username, _, password = gesture.text.partition(":")
+        if dialog.kind == "sign-in":
+            keep_passwords(tab.shared.secrets, [password], origin_of(dialog.origin) or "")
         await dialog.answer(Answer(gesture.kind == "accept", gesture.text, username, password))
 
 

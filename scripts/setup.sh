@@ -182,6 +182,7 @@ set_up() {
     if [[ $1 == demo ]]; then make_environment --no-dev --inexact; else make_environment --inexact; fi
     install_system_packages "$1"
     [[ $1 == demo ]] || install_node_packages
+    [[ $1 == demo || -x $tools/gitea/bin/gitea ]] || conda_install gitea 'gitea=1.25'
     require_namespaces
     [[ $1 == demo ]] || require_namespaces_for_tests
 }

@@ -2,18 +2,22 @@
 
 import os
 import socket
+import time
 
 import anyio
 
 from harness.common.errors import BadFile, BadInput, HarnessError, did_you_mean
 from harness.common.text import quoted
 from harness.common.tomlfile import read_text
+from harness.policy.one_time_codes import Seed
 from harness.policy.secrets import SecretConfig
 from harness.policy.settings import Settings
 from harness.process.spawn import spawn
 
 COMMAND_SECONDS = 20
 MAX_VALUE_BYTES = 8192
+# A code with less time left could run out before its form is sent.
+MIN_CODE_SECONDS = 2
 
 
 def find_secret(settings: Settings, name: str) -> SecretConfig:
@@ -41,6 +45,24 @@ async def secret_value(settings: Settings, name: str) -> str:
     if len(value.encode(errors="replace")) >= MAX_VALUE_BYTES:
         raise _unreadable(name, f"{source} passes the limit of {MAX_VALUE_BYTES - 1:,} bytes.")
     return value
+
+
+async def usable_value(settings: Settings, name: str) -> str:
+    """What is typed or sent: of a `totp` secret, the current code."""
+    secret, value = find_secret(settings, name), await secret_value(settings, name)
+    if not value.strip() or not value.isprintable() or "\ufffd" in value:
+        raise _unreadable(name, "it is blank, holds a control character, or is not UTF-8.")
+    if secret.header and not value.isascii():
+        raise _unreadable(name, "a header takes only ASCII characters.")
+    if secret.kind != "totp":
+        return value.strip() if secret.header else value
+    try:
+        seed = Seed.parse(value)
+    except ValueError:
+        raise _unreadable(name, "it is neither a base32 key nor an otpauth://totp/ address.") from None
+    left = seed.period - time.time() % seed.period
+    await anyio.sleep(left if left < MIN_CODE_SECONDS else 0)
+    return seed.code(time.time())
 
 
 def _file(settings: Settings, name: str, path: str) -> str:

@@ -4,10 +4,15 @@ import re
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, StrictBool, model_validator
 
 from harness.common.models import Model
 from harness.policy.hosts import DEFAULT_PORTS, canonical_host, url_host
+
+_BROWSERS_OWN = (
+    "host|cookie2?|set-cookie|origin|referer|connection|keep-alive|content-length|te|trailer|"
+    "transfer-encoding|upgrade|(proxy|sec)-.*"
+)
 
 
 def origin_of(url: str) -> str | None:
@@ -38,6 +43,14 @@ def _secret_name(name: str) -> str:
     return name
 
 
+def _header_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,100}", name):
+        raise ValueError('must be the name of a header alone: "Authorization" or "X-Api-Key"')
+    if re.fullmatch(_BROWSERS_OWN, name, re.IGNORECASE):
+        raise ValueError(f"{name} is a header that only the browser itself may set")
+    return name
+
+
 SecretName = Annotated[str, AfterValidator(_secret_name)]
 
 
@@ -46,13 +59,21 @@ class SecretConfig(Model):
     file: str | None = Field(default=None, min_length=1)
     command: list[str] | None = Field(default=None, min_length=1)
     origins: list[Annotated[str, AfterValidator(exact_origin)]] = Field(default_factory=list)
-    kind: Literal["password", "text"] = "password"
+    kind: Literal["password", "totp", "text"] = "password"
+    header: Annotated[str, AfterValidator(_header_name)] | None = None
+    scripts: StrictBool = False
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if sum(each is not None for each in (self.env, self.file, self.command)) != 1:
             raise ValueError("give one of env, file and command, which says where its value comes from")
+        if self.header and self.kind == "totp":
+            raise ValueError('a secret of the kind "totp" is typed, and cannot be a header')
         return self
 
     def allows(self, origin: str) -> bool:
         return origin_of(origin) in self.origins
+
+
+def scripts_are_on(name: str) -> str:
+    return f"secrets.{name}.scripts is on, a weaker mode: browser_eval and browser_mock can read that secret."

@@ -14,6 +14,7 @@ from harness.calls.intent import Call, Client
 from harness.calls.path import CallPath, Session
 from harness.calls.supervisor import Supervisor
 from harness.calls.tool import Tool, ToolListing
+from harness.common.concealment import ConcealingFormatter
 from harness.common.errors import BadInput, HarnessError
 from harness.common.imports import lasting_imports
 from harness.common.stdio import StandardStreams
@@ -55,7 +56,9 @@ class ServerSpec[S: Session]:
 
 
 def run_server[S: Session](spec: ServerSpec[S], flags: ServeFlags) -> None:
-    logging.basicConfig(level=logging.WARNING, format=f"{spec.name}: %(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(ConcealingFormatter(f"{spec.name}: %(message)s"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
     with memory_cap(spec.name, flags.memory_max, flags.no_scope):
         streams = StandardStreams()
         anyio.run(

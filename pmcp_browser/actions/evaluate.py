@@ -10,6 +10,7 @@ from harness.common.errors import HarnessError
 from harness.common.text import foreign, notice
 from pmcp_browser.actions.expressions import as_meant, is_just_function, only_declares
 from pmcp_browser.actions.reporting.report import ActionReport
+from pmcp_browser.browser.script_access import require_scriptable
 from pmcp_browser.chromium.cdp import CdpError, Json, Session
 from pmcp_browser.tab.console import preview, thrown_text
 from pmcp_browser.tab.errors import NotAsConfirmed
@@ -29,12 +30,13 @@ async def evaluate(tab: Tab, expression: str, report: ActionReport) -> None:
     await tab.answers(math.inf)
     code = await as_meant(tab.session, expression)
     is_declaration = code == expression and await only_declares(tab.session, code)
+    context = await require_scriptable(tab)
     tab.require_confirmed_document()
     report.did("The expression ran.")
     # Sooner than the page would be called busy.
     with anyio.move_on_at(anyio.current_effective_deadline() - REPLY_SECONDS - 0.5):
         try:
-            text = await _run(tab, code)
+            text = await _run(tab, code, context)
         except NotAsConfirmed:
             report.did("")
             raise
@@ -47,18 +49,19 @@ async def evaluate(tab: Tab, expression: str, report: ActionReport) -> None:
     )
 
 
-async def _run(tab: Tab, code: str) -> str:
-    session = tab.session
+async def _run(tab: Tab, code: str, judged: str | None) -> str:
+    session, shared = tab.session, tab.shared
     tab.memory.lines = None
     # Without a context, Chromium would hold the call back during a navigation, and run it on the next page.
-    context = {"uniqueContextId": tab.frames.main.context_id} if tab.confirmed else {}
+    pinned = tab.frames.main.context_id if tab.confirmed and judged is None else judged
+    context = {} if pinned is None else {"uniqueContextId": pinned}
     manner = {"objectGroup": _GROUP, "awaitPromise": True, "userGesture": True}
     try:
         answer = await session.send(
             "Runtime.evaluate",
             expression=code,
             replMode=True,
-            includeCommandLineAPI=True,
+            includeCommandLineAPI=not shared.secrets.closed,  # its helpers are not bound to an origin
             **manner,
             **context,
         )
@@ -78,9 +81,8 @@ async def _run(tab: Tab, code: str) -> str:
         if "too large" in error.message:
             raise HarnessError("Its result is too large. Return a part of it, with slice().") from None
         if "uniqueContextId" in error.message:
-            raise NotAsConfirmed(
-                "The page that a person was shown has gone, so the expression was not run."
-            ) from None
+            which = "that a person was shown" if tab.confirmed else "that it was meant for"
+            raise NotAsConfirmed(f"The page {which} has gone, so the expression was not run.") from None
         return "The expression gave no result: its page went away while it ran."
     except anyio.get_cancelled_exc_class():
         if not tab.dialog:

@@ -10,6 +10,7 @@ from harness.calls.supervisor import Supervisor
 from harness.common.errors import HarnessError
 from harness.common.tasks import Signal, task_group
 from harness.paths import shipped
+from harness.policy.secrets import scripts_are_on
 from harness.policy.settings import Settings
 from harness.process.scratch import scratch_folder
 from pmcp_browser.browser.browser import Browser, Parts
@@ -19,6 +20,7 @@ from pmcp_browser.chromium.launch import Exchange, Launch, launch, make_exchange
 from pmcp_browser.chromium.profile import open_profile
 from pmcp_browser.chromium.slots import Slots
 from pmcp_browser.egress.guard import Guard, Rules, run_guard
+from pmcp_browser.tab.concealing import TakeOver
 from pmcp_browser.tab.emulation import Emulator
 from pmcp_browser.tab.event_queue import EventQueue
 from pmcp_browser.tab.secrets import Secrets
@@ -67,6 +69,7 @@ class Opening:
     tell: Callable[[str], None]
     passwords: Passwords
     secrets: Secrets
+    take_over: TakeOver
     mocks: Mocks
     emulator: Emulator
 
@@ -94,6 +97,7 @@ async def open_browser(opening: Opening) -> AsyncIterator[Browser]:
             attached,
             opening.passwords,
             opening.secrets,
+            opening.take_over,
             opening.mocks,
             opening.emulator,
             lacks_webgl=not (attached or webgl),
@@ -106,6 +110,8 @@ async def open_browser(opening: Opening) -> AsyncIterator[Browser]:
             events.tell(UNCONFINED)
         if not browser.attached and webgl:
             events.tell(WEBGL_IS_ON)
+        for name in (name for name, each in settings.config.secrets.items() if each.scripts):
+            events.tell(scripts_are_on(name))
         try:
             yield browser
         finally:

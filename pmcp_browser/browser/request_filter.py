@@ -9,8 +9,10 @@ from contextlib import suppress
 
 from anyio.abc import TaskGroup
 
+from harness.common.concealment import KNOWN_SECRETS
 from harness.common.errors import HarnessError
 from harness.common.text import one_line
+from pmcp_browser.browser.secret_requests import header_patterns, secret_changes
 from pmcp_browser.chromium.cdp import Json, Session
 from pmcp_browser.egress.audit import AuditLog
 from pmcp_browser.egress.failure import Failure
@@ -18,6 +20,7 @@ from pmcp_browser.policy.mocks import MockVerdict, judge_mock
 from pmcp_browser.policy.origins import PageRequest, judge_request
 from pmcp_browser.policy.rules import Rules
 from pmcp_browser.policy.schemes import judge_scheme
+from pmcp_browser.policy.secrets import may_mock
 from pmcp_browser.policy.verdict import Reason
 from pmcp_browser.tab.dialogs import Answer, Dialog
 from pmcp_browser.tab.frames import Frame
@@ -52,6 +55,7 @@ class RequestFilter:
         patterns = [{"resourceType": "Document"}, {"urlPattern": "file:*"}]
         patterns += [{"urlPattern": f"*{host}*"} for host in (self.rules or Rules()).private_hosts]
         patterns += [{"urlPattern": "http*"}] * bool(self._shared.mocks.all)
+        patterns += header_patterns(self._shared.secrets)
         await self._root.send("Fetch.enable", patterns=patterns, handleAuthRequests=True)
 
     def _paused(self, event: Json) -> None:
@@ -64,12 +68,22 @@ class RequestFilter:
             self._refuse(event, failure)
             with suppress(OSError):
                 self._audit.record("refused", failure.host, failure.port, failure.reason)
-        elif endpoint(url)[0] and (mock := self._shared.mocks.match(url)):
+        elif endpoint(url)[0] and (mock := self._mock_for(event)):
             self._tasks.start_soon(self._ask_guard, event, mock)
         elif self._judges_documents and event["resourceType"] == "Document" and endpoint(url)[0]:
             self._tasks.start_soon(self._ask_guard, event)
         else:
             self._decide(event, allowed=True)
+
+    def _mock_for(self, event: Json) -> Mock | None:
+        """Near a secret, none is even looked for: whether a glob fits would tell what the address holds."""
+        url, mocks = event["request"]["url"], self._shared.mocks
+        if not mocks.all:
+            return None
+        if may_mock(self._shared.secrets.closed, self._describe(event)) and not KNOWN_SECRETS.finds(url):
+            return mocks.match(url)
+        self._shared.events.tell("No mock applies to a secret's origin or its pages: real servers answered.")
+        return None
 
     async def _ask_guard(self, event: Json, mock: Mock | None = None) -> None:
         """A mock makes no connection, but must not make a refused host look open either."""
@@ -106,10 +120,22 @@ class RequestFilter:
         self._decide(event, allowed=False)
 
     def _decide(self, event: Json, allowed: bool) -> None:
-        if allowed:
-            self._root.send("Fetch.continueRequest", requestId=event["requestId"])
-        else:
+        if not allowed:
             self._root.send("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
+        elif self._shared.secrets.origins:
+            self._tasks.start_soon(self._continue_with_secrets, event, self._describe(event))
+        else:
+            self._root.send("Fetch.continueRequest", requestId=event["requestId"])
+
+    async def _continue_with_secrets(self, event: Json, request: PageRequest) -> None:
+        try:
+            changes = await secret_changes(self._shared.secrets, event, request)
+        except HarnessError as error:
+            self._shared.events.tell(f"A request to {shown(request.url, 120)} was stopped. {error}")
+            # Any other reason would bring a page of errors, with the address in it and in the tab's history.
+            self._root.send("Fetch.failRequest", requestId=event["requestId"], errorReason="Aborted")
+        else:
+            self._root.send("Fetch.continueRequest", requestId=event["requestId"], **changes)
 
     def _describe(self, event: Json) -> PageRequest:
         request, is_document = event["request"], event["resourceType"] == "Document"
@@ -121,7 +147,8 @@ class RequestFilter:
             documents += filter(None, [self._frame(tab.opener_id or "")[1]])
         loads_tab = bool(is_document and frame and not frame.parent)
         urls = [each.url for each in documents]
-        return PageRequest(request["url"], request["method"], request["headers"], loads_tab, urls)
+        site = frame.site if frame and self._shared.secrets.origins else ""
+        return PageRequest(request["url"], request["method"], request["headers"], loads_tab, urls, site)
 
     def _frame(self, frame_id: str) -> tuple[Tab | None, Frame | None]:
         for tab in self._shared.tabs.values():

@@ -140,6 +140,9 @@ function elementOf(id) {
   return element;
 }
 
+// Set in a document that may hold a secret.
+let beforeEachCall = null;
+
 const api = {
   addListenedTo: (...nodes) => nodes.forEach((node) => listenedTo.add(node)),
   dropListenedTo: (...nodes) => nodes.forEach((node) => listenedTo.delete(node)),
@@ -167,6 +170,7 @@ const api = {
   run(name, ...values) {
     forgetMemos();
     try {
+      beforeEachCall?.();
       return JSON.stringify({ value: api[name](...values) });
     } catch (error) {
       if (error instanceof Obstacle) return JSON.stringify(error);

@@ -94,6 +94,11 @@ async def _ask(tab: Tab, frame: Frame, world: World, selector: Selector, steps: 
         with tab.long_read():
             return dict(await world.call("select", steps, not selector.is_plain_css))
     except Obstacle as obstacle:
+        if obstacle.kind == "guess":
+            raise HarnessError(
+                "This page holds a secret in an attribute, so no selector may match a part of one, as ^= and "
+                '*= do. Use =, a ref, or a form such as button "Send".'
+            ) from None
         raise BadInput(
             f"{quoted(obstacle.details.get('css', ''))} is not a valid CSS selector. These work too: "
             'text=Send, button "Send", row "Bolt" >> button "Edit", or a ref from browser_snapshot.'

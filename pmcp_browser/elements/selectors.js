@@ -96,6 +96,7 @@ function elementsWithText({ text }, scopes) {
 }
 
 function elementsMatching({ css }, scopes) {
+  if (wouldGuess(css)) throw new Obstacle("guess");
   try {
     return selectAll(css).filter((each) => isInside(each, scopes)).map((element) => ({ element, rank: 0 }));
   } catch {

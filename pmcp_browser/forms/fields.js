@@ -84,9 +84,13 @@ api.focused = () => {
 };
 
 const hasFocus = (element) => isWithin(focusedElement(), element) && document.hasFocus();
-const textIn = (element) => (kindOf(element) === "editor" ? drawnText(element) : isField(element) ? element.value : null);
+function textIn(element) {
+  if (sealed.has(element)) return element.value && MASK;
+  return kindOf(element) === "editor" ? drawnText(element) : isField(element) ? element.value : null;
+}
 
 function selectedLength(element) {
+  if (sealed.has(element)) return 0;
   const { selectionStart: start, selectionEnd: end } = element.editContext ?? element;
   return typeof start === "number" ? Math.abs(end - start) : String(getSelection() ?? "").length;
 }
@@ -107,6 +111,7 @@ api.focus = (id, caret = "kept") => {
   if (!hasFocus(element)) return null;
   // A mask fills an empty field with its pattern at the focus, and puts the caret where it wants it.
   if (caret === "end" && (wasEmpty || (had && selectedLength(element)))) caret = "kept";
+  if (sealed.has(element)) caret = "all";
   placeCaret(element, caret);
   const text = caret === "all" || wasEmpty ? "" : textIn(element);
   return { text, caret, hadFocus: had, maxLength: element.maxLength > 0 ? element.maxLength : null };

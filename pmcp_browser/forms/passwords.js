@@ -6,7 +6,7 @@ addEventListener(
   "input",
   (event) => {
     const field = focusedElement() ?? event.target;
-    if (event.isTrusted && isPassword(field)) window.tellPassword(JSON.stringify([`${documentKey} ${idOf(field)}`, field.value.slice(0, 1000)]));
+    if (event.isTrusted && isPassword(field) && !sealed.has(field)) window.tellPassword(JSON.stringify([`${documentKey} ${idOf(field)}`, field.value.slice(0, 1000)]));
   },
   true,
 );

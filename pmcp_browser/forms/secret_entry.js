@@ -10,6 +10,13 @@ api.destination = (id) => {
 
 api.roomIn = (id) => elementOf(id).maxLength;
 
+// Where the page has spread a code over a row of boxes.
+function boxesWith(text, first) {
+  const inputs = selectAll("input").filter((each) => each.type !== "hidden");
+  const boxes = inputs.slice(inputs.indexOf(first)).slice(0, text.length);
+  return boxes.map((each) => each.value).join("") === text ? boxes : [];
+}
+
 // `judged` is the destination that was allowed. Gives "kept", "changed", or "stopped" if nothing went in.
 api.putSecret = (id, text, judged) => {
   const field = elementOf(id);
@@ -20,10 +27,22 @@ api.putSecret = (id, text, judged) => {
   field.select();
   const now = api.destination(id);
   if (!hasFocus(field) || Object.keys(now).some((key) => now[key] !== judged[key])) return "stopped";
-  passwords.add(field);
+  seal(field);
+  beingEdited = { field };
   document.execCommand("insertText", false, text);
+  beingEdited = null;
+  const holders = field.value === text ? [field] : boxesWith(text, field);
+  holders.forEach(seal);
+  if (!holders.length) {
+    field.value = ""; // what is left of it would not be known for a secret
+    announceChange(field);
+  }
   tellOfKey("keyup");
-  if (field.value === text) return "kept";
-  field.value = ""; // what is left of it would not be known for a secret
-  return "changed";
+  return holders.length ? "kept" : "changed";
+};
+
+// The field to which the page has passed the focus from a full box.
+api.nextBox = (id) => {
+  const next = focusedElement();
+  return next instanceof HTMLInputElement && idOf(next) !== id ? api.field(idOf(next)) : null;
 };

@@ -12,6 +12,7 @@ class PageRequest:
     """`loads_tab`: it is for the document of a whole tab.
 
     `documents` are the URLs of the document that made it, of those around that one, and of the tab's opener.
+    `site` is the origin of what its frame shows now.
     """
 
     url: str
@@ -19,6 +20,7 @@ class PageRequest:
     headers: Mapping[str, str]
     loads_tab: bool
     documents: Sequence[str]
+    site: str = ""
 
 
 def judge_request(request: PageRequest, rules: Rules) -> Verdict:
@@ -31,14 +33,18 @@ def judge_request(request: PageRequest, rules: Rules) -> Verdict:
     return Verdict(None if senders and all(map(rules.approves_origin, senders)) else Reason.ORIGIN)
 
 
-def senders_of(request: PageRequest) -> list[str]:
+def named_sender(request: PageRequest) -> list[str]:
     # The browser sets these two. A page can withhold them, but cannot name another origin in them.
     headers = {name.lower(): value for name, value in request.headers.items()}
     named = [headers[name] for name in ("origin", "referer") if headers.get(name, "null") != "null"]
+    return named[:1]
+
+
+def senders_of(request: PageRequest) -> list[str]:
     documents = [
         url.removeprefix("blob:") for url in request.documents if url and not url.startswith("about:")
     ]
-    return named[:1] or documents
+    return named_sender(request) or documents
 
 
 def judge_websocket(connection: Verdict, origin: str, rules: Rules) -> Verdict:

@@ -1,12 +1,15 @@
-"""Where a secret may go."""
+"""Where a secret may go, and where the agent's own code may not."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from harness.policy.secrets import SecretConfig, origin_of
+from pmcp_browser.policy.origins import PageRequest, named_sender, senders_of
 
 
 class SecretRefusal(Enum):
+    HEADER_ONLY = auto()
     ORIGIN = auto()
     NOT_A_PASSWORD_FIELD = auto()
     POSTS_ELSEWHERE = auto()
@@ -22,6 +25,8 @@ class Destination:
 
 
 def judge_destination(secret: SecretConfig, destination: Destination) -> SecretRefusal | None:
+    if secret.header:
+        return SecretRefusal.HEADER_ONLY
     if not secret.allows(destination.origin):
         return SecretRefusal.ORIGIN
     if secret.kind == "password" and not destination.is_password:
@@ -29,3 +34,32 @@ def judge_destination(secret: SecretConfig, destination: Destination) -> SecretR
     if origin_of(destination.action) and not secret.allows(destination.action):
         return SecretRefusal.POSTS_ELSEWHERE
     return None
+
+
+def gets_header(secret: SecretConfig, request: PageRequest) -> bool:
+    """Not for another site's page, which could read an answer that repeats the header."""
+    if not (secret.header and secret.allows(request.url)):
+        return False
+    senders = senders_of(request)
+    is_link = request.loads_tab and request.method == "GET"
+    return is_link or bool(senders and all(map(secret.allows, senders)))
+
+
+def may_carry(origins: Collection[str], request: PageRequest) -> bool:
+    """Whether it may hold the value of a secret with these origins. Another site's own form holds that
+    only by chance."""
+    if origin_of(request.url) in origins:
+        return True
+    return bool(named_sender(request)) and not _involves(origins, request)
+
+
+def may_mock(closed: Collection[str], request: PageRequest) -> bool:
+    """Even false data can become code in a page, so nothing is mocked for the `closed` origins."""
+    if not closed or origin_of(request.url) in closed:
+        return not closed
+    return request.loads_tab or (bool(senders_of(request)) and not _involves(closed, request))
+
+
+def _involves(origins: Collection[str], request: PageRequest) -> bool:
+    urls = (*senders_of(request), *request.documents, request.site)
+    return any(origin_of(url.removeprefix("blob:")) in origins for url in urls)

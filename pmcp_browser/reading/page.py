@@ -92,6 +92,8 @@ async def read(
     if lines and not root and form == "snapshot":
         with suppress(Stale):
             lines[:0] = await width_notices(tab)
+        if tab.shared.secrets.origins:
+            lines[:0] = tab.shared.secrets.offers(each.site for each in tab.frames.by_id.values())
     # Any reading resets the page's record of having changed, so only a whole snapshot may stand for it.
     is_whole = not root and form == "snapshot" and not (reader.cut and limit < MAX_CHARS)
     tab.memory.lines = lines if is_whole else None

@@ -11,6 +11,7 @@ from harness.calls.outcome import Image, Outcome
 from harness.common.errors import BadInput
 from pmcp_browser.elements.element import Element
 from pmcp_browser.elements.target import placement
+from pmcp_browser.reading.concealed import secrets_concealed
 from pmcp_browser.tab.tab import Tab
 
 MAX_SIDE = 1568
@@ -124,6 +125,7 @@ async def _capture(tab: Tab, area: Area, view: Area, scale: float, format: str =
             area[axis] < view[axis] or area[axis] + area[axis + 2] > view[axis] + view[axis + 2]
             for axis in (0, 1)
         )
-    with tab.long_read():
-        captured = await tab.session.send("Page.captureScreenshot", **options)
+    async with secrets_concealed(tab):
+        with tab.long_read():
+            captured = await tab.session.send("Page.captureScreenshot", **options)
     return Image(base64.b64decode(captured["data"]), f"image/{format}")

@@ -116,7 +116,7 @@ def describe_tabs(browser: Browser) -> list[SavedTab]:
         SavedTab(
             id=tab.id,
             url=hide(_address(tab)),
-            title=printable(shorten(_title(tab), 200)),
+            title=shorten(printable(_title(tab)), 200),
             current=tab is current,
         ).without_password()
         for tab in browser.tabs

@@ -12,7 +12,6 @@ from harness.calls.deadline import deadline_paused
 from harness.calls.intent import Client
 from harness.calls.notices import Notices
 from harness.calls.supervisor import Supervisor
-from harness.common.concealment import KNOWN_SECRETS
 from harness.common.errors import BadInput, HarnessError, did_you_mean
 from harness.common.tasks import Signal, task_group
 from harness.common.text import one_line, quoted
@@ -26,6 +25,7 @@ from pmcp_browser.egress.guard import rules_for
 from pmcp_browser.session.current_tabs import CurrentTabs
 from pmcp_browser.session.restore import restore_tabs
 from pmcp_browser.session.saved_tabs import SavedTabs
+from pmcp_browser.tab.concealing import TakeOver
 from pmcp_browser.tab.emulation import OFF, Emulator
 from pmcp_browser.tab.refs import RefCounter
 from pmcp_browser.tab.secrets import Secrets
@@ -68,6 +68,7 @@ class BrowserSession:
         self.signal = Signal()
         self.passwords = Passwords()
         self.secrets = Secrets(settings)
+        self.take_over = TakeOver(self.secrets)
         self.slots = Slots(settings.config.browser.max_running, supervisor.free_browser_slot, self.signal)
         self._supervisor = supervisor
         self._notices = Notices()
@@ -94,7 +95,12 @@ class BrowserSession:
         return *self._notices.take(client), *events, *filter(None, map(_mocking, self._profiles.values()))
 
     def conceal(self, text: str) -> str:
-        return self.passwords.hide_in_urls(KNOWN_SECRETS.hide(text))
+        return self.passwords.hide_in_urls(text)
+
+    def end_take_over(self) -> None:
+        """An agent's call has come, so any person has handed back."""
+        tabs = (tab for browser in self.running().values() for tab in browser.tabs)
+        self.take_over.end(frame for tab in tabs for frame in tab.frames.by_id.values())
 
     def running(self) -> dict[str, Browser]:
         return {name: each.browser.current for name, each in self._profiles.items() if each.browser.current}
@@ -147,6 +153,7 @@ class BrowserSession:
 
         With `alone`, calls have the tab one after another, in the order in which they came.
         """
+        self.end_take_over()
         profile = self.profile(name)
         async with profile.lock:
             browser = await self._ready(profile, launch)
@@ -326,6 +333,7 @@ class BrowserSession:
             tell=self._notices.tell,
             passwords=self.passwords,
             secrets=self.secrets,
+            take_over=self.take_over,
             mocks=profile.mocks,
             emulator=profile.emulator,
         )

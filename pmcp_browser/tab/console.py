@@ -3,9 +3,11 @@
 import json
 import re
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
+from harness.common.concealment import KNOWN_SECRETS
 from harness.common.text import one_line
 from pmcp_browser.chromium.cdp import Json, Session
 from pmcp_browser.tab.injected.scripts import HOOKS_URL
@@ -15,6 +17,7 @@ KEPT_MESSAGES = 1000
 KEPT_UNCAUGHT = 100
 MAX_MESSAGE_CHARS = 2000
 MAX_CALLS = 10
+_WITHHELD = "(Not shown: the browser has cut this message short, and it may hold a part of a secret.)"
 _LEVELS = {"error": "error", "assert": "error", "warning": "warning", "debug": "debug", "verbose": "debug"}
 # A line of V8's `error.stack`: `at name (url:line:column)`, or `at url:line:column`.
 _CALL = re.compile(r"    at (?:(.{1,200}?) \()?(?:async )?(\S{1,2000}):(\d{1,9}):(\d{1,9})\)?")
@@ -64,9 +67,13 @@ class Message:
 
 
 class Console:
-    """`first_uncaught` is the first line of `first_error`. An action clears it, to learn of the next."""
+    """`first_uncaught` is the first line of `first_error`. An action clears it, to learn of the next.
 
-    def __init__(self) -> None:
+    `guards` says whether an origin's pages may hold a secret.
+    """
+
+    def __init__(self, guards: Callable[[str], bool]) -> None:
+        self._guards = guards
         self.messages: deque[Message] = deque(maxlen=KEPT_MESSAGES)
         # Apart, so that a flood of other messages does not push them out.
         self.uncaught: deque[Message] = deque(maxlen=KEPT_UNCAUGHT)
@@ -81,18 +88,23 @@ class Console:
         session.on("Log.entryAdded", self._complained)
 
     def _add(self, level: str, text: str, stack: list[Call], context: Context | None = None) -> Message:
-        text = one_line(text[: 2 * MAX_MESSAGE_CHARS], MAX_MESSAGE_CHARS)
+        text = one_line(self._without_secrets(text, context)[: 2 * MAX_MESSAGE_CHARS], MAX_MESSAGE_CHARS)
         calls = [call for call in stack if call.url != HOOKS_URL]
         self.messages.append(Message(_LEVELS.get(level, "log"), text, calls[:MAX_CALLS], context))
         self.total += 1
         return self.messages[-1]
+
+    def _without_secrets(self, text: str, context: Context | None) -> str:
+        """A long string inside an object is cut before we get it, and only a whole secret can be masked."""
+        is_cut = "…" in text.replace(", …", "").replace("{…}", "").replace("[…]", "").replace(": …", "")
+        return _WITHHELD if is_cut and context and self._guards(context.origin) else KNOWN_SECRETS.hide(text)
 
     def _logged(self, contexts: "_Contexts", event: Json) -> None:
         parts = [_describe(each) for each in event["args"][:50]]
         stack = next((calls for _, calls in parts if calls), [])
         if not stack and event["type"] in ("trace", "assert"):
             stack = _calls_of(event)
-        text = " ".join(text[: MAX_MESSAGE_CHARS + 1] for text, _ in parts)
+        text = " ".join(KNOWN_SECRETS.hide(text)[: MAX_MESSAGE_CHARS + 1] for text, _ in parts)
         self._add(event["type"], text, stack, contexts.get(event["executionContextId"]))
 
     def _thrown(self, contexts: "_Contexts", event: Json) -> None:
@@ -102,6 +114,7 @@ class Console:
         if not stack and details.get("url"):  # a syntax error has a place, and no stack
             stack = [_call(details)]
         context = contexts.get(details.get("executionContextId", 0))
+        text = self._without_secrets(text, context)
         self.uncaught.append(self._add("error", f"Uncaught {text}", stack, context))
         if not self.first_uncaught:
             self.first_uncaught = one_line(text[:1000].partition("\n")[0])
@@ -154,7 +167,7 @@ def _describe(value: Json) -> tuple[str, list[Call]]:
     drawn = _drawn(value)
     if value.get("subtype") != "error":
         return drawn or preview(value), []
-    text, _, rest = preview(value)[:50_000].partition("\n    at ")
+    text, _, rest = KNOWN_SECRETS.hide(preview(value))[:50_000].partition("\n    at ")
     found = filter(None, map(_CALL.fullmatch, f"    at {rest}".split("\n")[: 3 * MAX_CALLS]))
     calls = [Call(each[1] or "", each[2], int(each[3]), int(each[4])) for each in found]
     return f"{text} {drawn}".strip(), calls

@@ -29,7 +29,7 @@ class Dialog:
 
     @property
     def subject(self) -> intent.Dialog:
-        return intent.Dialog(self.id, self.kind, printable(shorten(self.message, 600)))
+        return intent.Dialog(self.id, self.kind, shorten(printable(self.message), 600))
 
     def describe(self) -> str:
         message = f": {quoted(self.message, 600)}" if self.message else ""

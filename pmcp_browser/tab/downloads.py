@@ -11,8 +11,10 @@ from itertools import count
 from pathlib import Path
 
 import anyio
+from anyio.abc import TaskGroup
 
 from harness.calls.saving import files_in, quota_excess
+from harness.common.concealment import KNOWN_SECRETS
 from harness.common.errors import describe_os_error
 from harness.common.sizes import MIB
 from harness.common.tasks import Signal
@@ -74,8 +76,15 @@ class Downloads:
     """The quota counts what lies in the folder, so it outlasts a launch, and all profiles share it."""
 
     def __init__(
-        self, root: Session, events: EventQueue, signal: Signal, incoming: Path, settings: Settings
+        self,
+        root: Session,
+        events: EventQueue,
+        signal: Signal,
+        incoming: Path,
+        settings: Settings,
+        tasks: TaskGroup,
     ) -> None:
+        self._tasks = tasks
         self.folder = settings.downloads
         self.all: dict[str, Download] = {}
         self._root = root
@@ -119,12 +128,27 @@ class Downloads:
             self._end(download, excess)
         elif event["state"] == "canceled":
             self._end(download, self._why_cancelled(max(download.size, event["totalBytes"])))
+        elif event["state"] == "completed" and KNOWN_SECRETS:
+            self._tasks.start_soon(self._finish_unless_secret, download, arrived)
         elif event["state"] == "completed":
-            try:
-                download.path = self._keep(arrived, download.name)
-                self._end(download, "finished")
-            except OSError as error:
-                self._end(download, self._why_not_kept(error))
+            self._finish(download, arrived)
+
+    async def _finish_unless_secret(self, download: Download, arrived: Path) -> None:
+        try:
+            if await anyio.to_thread.run_sync(_holds_secret, arrived, abandon_on_cancel=True):
+                arrived.unlink()
+                self._end(download, "it held a secret, so it was deleted")
+            else:
+                self._finish(download, arrived)
+        except OSError as error:
+            self._end(download, self._why_not_kept(error))
+
+    def _finish(self, download: Download, arrived: Path) -> None:
+        try:
+            download.path = self._keep(arrived, download.name)
+            self._end(download, "finished")
+        except OSError as error:
+            self._end(download, self._why_not_kept(error))
 
     def _end(self, download: Download, state: str) -> None:
         download.state = state
@@ -167,6 +191,11 @@ class Downloads:
             blocked = self._incoming if _is_write_protected(self._incoming) else self.folder
             return _cannot_write(blocked, error.errno)
         return str(error)
+
+
+def _holds_secret(path: Path) -> bool:
+    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        return KNOWN_SECRETS.finds_in_file(file)
 
 
 def _is_write_protected(folder: Path) -> bool:

@@ -1,35 +1,60 @@
 """A tab's frames, in whichever process each runs."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 import anyio
 
+from harness.policy.secrets import origin_of
 from pmcp_browser.chromium.cdp import CdpError, Json, Session
 from pmcp_browser.tab.errors import Stale
 from pmcp_browser.tab.world import World
 
 FRAME_PATIENCE_SECONDS = 2.0
 
+type Prepare = Callable[["Frame", World], Awaitable[None]]
+
 
 @dataclass(eq=False)
 class Frame:
-    """`origin` and `context_id` are those of the JavaScript context in which its own scripts run."""
+    """`origin` and `context_id` are those of the JavaScript context in which its own scripts run.
+
+    `prepare` sees its world before each use. `had_password`: a person has typed one into this document.
+    `left_by_person`: it has not been looked into since a take-over.
+    """
 
     id: str
     parent: "Frame | None"
     session: Session
+    prepare: Prepare
     url: str = ""
     origin: str = ""
     context_id: str = ""
     failed: bool = False
+    had_password: bool = False
+    left_by_person: bool = False
     current_world: World | None = None
     _documents: int = 0
     _creating: anyio.Lock = field(default_factory=lambda: anyio.Lock(fast_acquire=True))
 
+    @property
+    def site(self) -> str:
+        """The origin whose content it shows, also where it is sandboxed or has no address of its own.
+
+        The protocol does not say whose origin about:blank has. That is known only after `world`.
+        """
+        real = self.current_world.origin if self.current_world else ""
+        own = filter(None, map(origin_of, (real, self.origin, self.url.removeprefix("blob:"))))
+        return next(own, "") or (self.parent.site if self.parent else "")
+
     async def world(self) -> World:
+        world = await self._world()
+        await self.prepare(self, world)
+        return world
+
+    async def _world(self) -> World:
         async with self._creating:
             for _ in range(3):
                 if self.current_world and self.current_world.alive:
@@ -44,6 +69,7 @@ class Frame:
 
     def end_document(self) -> None:
         self._documents += 1
+        self.had_password = self.left_by_person = False
         if self.current_world:
             self.current_world.alive = False
         self.current_world = None
@@ -57,8 +83,8 @@ class Frame:
 
 
 class Frames:
-    def __init__(self, main_id: str, session: Session, url: str) -> None:
-        self.main = Frame(main_id, None, session, url)
+    def __init__(self, main_id: str, session: Session, url: str, prepare: Prepare) -> None:
+        self.main = Frame(main_id, None, session, prepare, url)
         self.by_id = {main_id: self.main}
         self._pings: dict[Session, tuple[float, asyncio.Future[Json]]] = {}
 
@@ -108,7 +134,7 @@ class Frames:
                 frame.session = session
                 frame.end_document()
         elif parent := self.by_id.get(parent_id or ""):
-            frame = self.by_id[frame_id] = Frame(frame_id, parent, session)
+            frame = self.by_id[frame_id] = Frame(frame_id, parent, session, parent.prepare)
         return frame
 
     def _navigated(self, about: Json, session: Session) -> None:

@@ -6,6 +6,7 @@ from itertools import count
 
 import anyio
 
+from harness.common.concealment import KNOWN_SECRETS
 from harness.common.tasks import Signal
 from pmcp_browser.chromium.cdp import Json, Session
 from pmcp_browser.tab.world import PASSWORD_BINDING
@@ -83,6 +84,8 @@ class Network:
             self._passwords.note(*json.loads(event["payload"]))
 
     def _add(self, session: Session, key: str, method: str, url: str, kind: str) -> Request:
+        if len(url) > MAX_URL_CHARS:
+            url = KNOWN_SECRETS.hide(url)  # before the cut
         self.requests[key] = self.open[key] = request = Request(
             next(self._numbers), key, session, method[:20], url[:MAX_URL_CHARS], kind, anyio.current_time()
         )

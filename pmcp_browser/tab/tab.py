@@ -1,9 +1,11 @@
 """One tab: its state as the protocol's events tell it, and the watch over a call that uses it."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import AbstractContextManager, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import anyio
@@ -15,6 +17,7 @@ from harness.common.tasks import Signal, task_group
 from harness.common.text import one_line, quoted
 from pmcp_browser.chromium.cdp import CdpError, Json, Session
 from pmcp_browser.egress.guard import Guard
+from pmcp_browser.tab.concealing import TakeOver, conceal_in
 from pmcp_browser.tab.console import Console
 from pmcp_browser.tab.departure import Departure
 from pmcp_browser.tab.dialogs import Answer, Dialog
@@ -32,7 +35,7 @@ from pmcp_browser.tab.refs import Refs
 from pmcp_browser.tab.secrets import Secrets
 from pmcp_browser.tab.silence import BRIEF_SECONDS, Silence
 from pmcp_browser.tab.urls import BLANK, shown
-from pmcp_browser.tab.world import MESSAGE_BINDING
+from pmcp_browser.tab.world import MESSAGE_BINDING, PASSWORD_BINDING
 from pmcp_browser.traffic.bodies import follow_requests
 from pmcp_browser.traffic.masking import Passwords
 from pmcp_browser.traffic.mocks import Mocks
@@ -56,6 +59,7 @@ class SharedState:
     attached: bool
     passwords: Passwords
     secrets: Secrets
+    take_over: TakeOver
     mocks: Mocks
     emulator: Emulator
     lacks_webgl: bool
@@ -102,12 +106,14 @@ class Tab:
         self.shared = shared
         self.signal = Signal()
         self.lock = anyio.Lock(fast_acquire=True)
-        self.frames = Frames(self.target_id, session, target["url"] or BLANK)
+        self.frames = Frames(
+            self.target_id, session, target["url"] or BLANK, partial(conceal_in, shared.secrets)
+        )
         self.network = Network(self.signal, shared.passwords, shared.mocks)
         self.loading = Loading(self.target_id, session, self.signal)
         self.silence = Silence(session, self.loading, self._tab_with_dialog)
         self.departure = Departure(self.frames, self.loading, self.signal)
-        self.console = Console()
+        self.console = Console(shared.secrets.guards)
         self.refs = Refs(shared.ref_numbers)
         self.memory = Memory()
         self.dialog: Dialog | None = None
@@ -240,6 +246,7 @@ class Tab:
         session.on("Target.attachedToTarget", self._part_attached)
         session.on("Page.fileChooserOpened", self._chooser_opened)
         session.on("Runtime.bindingCalled", self._message_shown)
+        session.on("Runtime.bindingCalled", partial(self._password_typed, session))
 
         def learn_frames(tree: asyncio.Future[Json]) -> None:
             if not tree.cancelled() and not tree.exception():
@@ -309,6 +316,14 @@ class Tab:
     def _message_shown(self, event: Json) -> None:
         if event["name"] == MESSAGE_BINDING:
             self.shared.events.tell_message(event["payload"], self.id if len(self.shared.tabs) > 1 else None)
+
+    def _password_typed(self, session: Session, event: Json) -> None:
+        if event["name"] == PASSWORD_BINDING and self.shared.take_over.is_on:
+            for world in self.frames.worlds():
+                if (world.session, world.context) == (session, event["executionContextId"]):
+                    self.shared.take_over.note(
+                        self.frames.by_id[world.frame_id], *json.loads(event["payload"])
+                    )
 
     def _dialog_opened(self, event: Json) -> None:
         kind = "leave-page" if event["type"] == "beforeunload" else event["type"]

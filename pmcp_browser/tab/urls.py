@@ -3,6 +3,7 @@
 import re
 from urllib.parse import urlsplit
 
+from harness.common.concealment import KNOWN_SECRETS
 from harness.common.errors import BadInput, HarnessError
 from harness.common.text import one_line, quoted
 from harness.common.urls import without_password
@@ -55,4 +56,4 @@ def endpoint(url: str) -> tuple[str, int]:
 
 def shown(url: str, limit: int = 300) -> str:
     """For a reply: on one line, and without a password."""
-    return one_line(without_password(url)[: limit * 10], limit)
+    return one_line(KNOWN_SECRETS.hide(without_password(url))[: limit * 10], limit)

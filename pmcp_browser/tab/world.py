@@ -37,7 +37,11 @@ class World:
         self.alive = True
         # Our ids of the frame elements in this document, and the protocol's, by the frame that each holds.
         self.owners: dict[str, tuple[int, int]] = {}
-        self._context = context
+        # As the document itself has it. It is asked for only where there are secrets.
+        self.origin = ""
+        # The pattern of the secrets that it has been told to conceal.
+        self.concealed: str | None = None
+        self.context = context
         self._api = api
         self.document = document
         self._listened_to: set[int] = set()
@@ -86,7 +90,7 @@ class World:
         return list((await self._adopt(backend_ids)).values())
 
     async def _adopt(self, backend_ids: Iterable[int]) -> dict[int, Handle]:
-        place = {"executionContextId": self._context, "objectGroup": _HANDLES}
+        place = {"executionContextId": self.context, "objectGroup": _HANDLES}
         asked = {
             each: self.session.send("DOM.resolveNode", backendNodeId=each, **place) for each in backend_ids
         }

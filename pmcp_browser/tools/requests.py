@@ -14,6 +14,8 @@ from harness.calls.tool import tool
 from harness.common.errors import BadInput, HarnessError
 from harness.common.tasks import together
 from harness.common.text import notice, one_line, quoted
+from harness.policy.secrets import origin_of
+from pmcp_browser.browser.script_access import closed_to, require_mockable
 from pmcp_browser.tab.faults import is_guards_doing
 from pmcp_browser.tab.tab import Tab
 from pmcp_browser.tab.urls import endpoint, shown
@@ -159,12 +161,18 @@ async def browser_mock(scene: InSession, args: Mocking) -> Outcome:
         removed = [mocks.all.pop(each) for each in ([glob] if glob else list(mocks.all))]
         told = f"Mocks removed: {len(removed)}. A page keeps what they gave it until browser_reload."
     else:
+        if (site := origin_of(glob) or "") in scene.session.secrets.closed:
+            raise closed_to("browser_mock", site)
+        if running := scene.session.running().get(args.profile):
+            await require_mockable(running.shared)
         body = args.body or ""
         content_type = (
             args.content_type or f"{_TYPE_BY_START.get(body.lstrip()[:1], 'text/plain')}; charset=utf-8"
         )
         mocks.add(mock := Mock(glob, args.status or 200, body, content_type, args.fail))
         told = f"From now on, {mock}. browser_reload makes the page ask again."
+        if closed := ", ".join(sorted(scene.session.secrets.closed)):
+            told += f" It does not apply to these origins of secrets, or their pages: {one_line(closed, 500)}"
     if browser := scene.session.running().get(args.profile):
         await browser.apply_mocks()
     return Outcome(told)

@@ -53,6 +53,7 @@ class _SessionScope(Scope[BrowserSession, InSession]):
     async def enter(
         self, session: BrowserSession, client: Client, args: Arguments, confirmed: Subject | None
     ) -> AsyncIterator[InSession]:
+        session.end_take_over()
         if isinstance(args, InProfile):
             session.profile(args.profile)
         yield InSession(session, client)

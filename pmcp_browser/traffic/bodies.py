@@ -1,11 +1,13 @@
 """The bodies of requests and answers. Chromium keeps those of answers, within limits that we set."""
 
 import base64
+import io
 import re
 from dataclasses import dataclass
 
 import anyio
 
+from harness.common.concealment import KNOWN_SECRETS
 from harness.common.sizes import MIB
 from pmcp_browser.chromium.cdp import CdpError, Session
 from pmcp_browser.traffic.request import Request
@@ -60,7 +62,9 @@ async def response_body(request: Request, seconds: float = FETCH_SECONDS) -> str
         if not found["base64Encoded"]:
             return str(found["body"])
         data = base64.b64decode(found["body"])
-        return data.decode(errors="replace") if _TEXT_TYPE.search(request.mime_type) else data
+        if _TEXT_TYPE.search(request.mime_type):
+            return data.decode(errors="replace")
+        return Missing("it holds a secret") if KNOWN_SECRETS.finds_in_file(io.BytesIO(data)) else data
     return Missing("the tab is too busy to give it. Try again")
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from harness.common.concealment import KNOWN_SECRETS
 from harness.common.text import foreign, notice, one_line, quoted
 from pmcp_browser.traffic.bodies import Missing
 from pmcp_browser.traffic.masking import Mask
@@ -54,6 +55,6 @@ def _body(whose: str, body: str | Missing, mask: Mask) -> list[str]:
 
 def excerpt(request: Request, body: str, mask: Mask) -> str:
     """The start of an answer, quoted. Of an error page, its words."""
-    start = mask.text(body[: 100 * EXCERPT_CHARS])
+    start = mask.text(KNOWN_SECRETS.hide(body)[: 100 * EXCERPT_CHARS])
     words = " ".join((_MARKUP.sub(" ", start) if request.mime_type == "text/html" else start).split())
     return quoted(words, EXCERPT_CHARS) if words else ""

@@ -71,7 +71,7 @@ def _response(request: Request, detail: Detail, body: str | bytes | Missing, mas
         content = {"size": len(body.encode(errors="replace")), "text": mask.text(body)}
     return {
         "status": request.status or 0,
-        "statusText": detail.response.get("statusText", ""),
+        "statusText": mask.text(detail.response.get("statusText", "")),
         "content": {"mimeType": request.mime_type, **content},
         "redirectURL": mask.url(header(detail.received_headers, "location")),
         "bodySize": _UNKNOWN,

@@ -50,6 +50,7 @@ class Passwords:
 
     def hide_in_urls(self, text: str) -> str:
         """For any reply: a form that is sent by GET puts its password into the page's address."""
+        text = KNOWN_SECRETS.hide(text)
         if not self._by_field or "://" not in text:
             return text
         spellings = "|".join(re.escape(each) for value in self for each in _spellings(value))
@@ -73,12 +74,14 @@ class Mask:
 
     def sent(self, text: str) -> str:
         """For what a page sends, in which a field's name can give a password away."""
+        text = KNOWN_SECRETS.hide(text)
         for pattern in _PASSWORD_FIELDS:
             text = pattern.sub(rf"\1{MASK}", text)
         return self.text(text)
 
     def url(self, url: str) -> str:
         """A user may well be named as the site is, so the host stays."""
+        url = KNOWN_SECRETS.hide(url)
         site, rest = re.fullmatch(r"(\w+://[^/?#]*)?(.*)", url, re.DOTALL).groups("")  # type: ignore[union-attr]
         path, mark, query = rest.partition("?")
         return site + re.sub(r"[^/]{8,}", lambda part: self.text(part[0]), path) + self.sent(mark + query)

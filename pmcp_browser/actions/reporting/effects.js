@@ -107,7 +107,7 @@ api.sideEffects = () => {
   if (!effects) return {};
   const { copied, target, text } = effects;
   const isStated = text === null || !isConnected(target) || wordsAround(target) !== text;
-  return { copied: typeof copied === "string" ? copied.slice(0, 1000) : copied, icon: isStated ? null : iconChange() };
+  return { copied: typeof copied === "string" ? concealed(copied).slice(0, 1000) : copied, icon: isStated ? null : iconChange() };
 };
 
 api.effects = () => {

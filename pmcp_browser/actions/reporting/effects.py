@@ -20,6 +20,8 @@ async def describe_side_effects(world: World | None) -> list[str]:
     told = [_icon_in_words(found["icon"])] if found.get("icon") else []
     if found.get("copied") is True:
         told.append("Something was copied to the clipboard.")
+    elif found.get("copied") is False:
+        told.append("Nothing was copied: this page may hold a secret. Read the text, and type it.")
     elif found.get("copied"):
         told.append(f"Copied to the clipboard: {quoted(found['copied'])}")
     return told

@@ -85,7 +85,7 @@ class Markdown extends Walk {
   }
 
   link(box) {
-    const address = box.element.href.slice(0, 2000).replace(/[() ]/g, (each) => `%${each.charCodeAt(0).toString(16)}`);
+    const address = concealed(box.element.href).slice(0, 2000).replace(/[() ]/g, (each) => `%${each.charCodeAt(0).toString(16)}`);
     if (!findIn(box.element, BLOCKS)) return this.wrap(box, "[", `](${address})`);
     const lines = this.block(box);
     if (lines.length) this.out.putAll([...lines, `<${address}>`]);

@@ -11,7 +11,7 @@ _LIBRARY = """
     reading/walks/controls reading/walks/clickables reading/walks/snapshot reading/walks/markdown
     elements/reach actions/scroll forms/fields forms/dropdowns actions/guards forms/editors elements/selectors
     actions/reporting/activity actions/reporting/effects reading/messages forms/passwords
-    reading/small_screen actions/emulate forms/secret_entry
+    reading/small_screen actions/emulate tab/concealing tab/sealing forms/secret_entry
 """
 # These run in the page's own world, and share one scope.
 _IN_THE_PAGE = [f"tab/injected/{name}" for name in ("timers", "clipboard", "internals", "console", "webgl")]

@@ -1,46 +1,38 @@
 """A secret goes where it is listed and nowhere else, judged by what the sites receive."""
 
-import base64
+import json
+import time
 from urllib.parse import parse_qs
 
 import pytest
 
+from harness.daemon.announcement import TOKEN_VARIABLE
+from harness.daemon.backends.local import server_environment
+from harness.policy.control_file import ControlFile
+from harness.policy.one_time_codes import Seed
 from tests.harness.daemon.support import daemon_in
-from tests.support.browsing import browsing
-from tests.support.lab import sealed_lab
-from tests.support.lab_sites import Response
+from tests.pmcp_browser.secrets.support import (
+    CARD,
+    PASSWORD,
+    SEED,
+    TOKEN,
+    form,
+    leaks,
+    received,
+    typed,
+    visit,
+    with_secrets,
+)
+from tests.support.client import run
+from tests.support.lab_sites import Response, redirect
 
 pytestmark = pytest.mark.anyio
-
-PASSWORD = 'Tr0ub4dor &"<é>/+x'
-FORM = """<form method=post action="{action}"><input id=user name=user aria-label=User>
-<input id=pw name=pw type=password aria-label=Password {more}><button>Sign in</button></form>"""
-
-
-def form(action="/in", more=""):
-    return FORM.format(action=action, more=more)
-
-
-def sign_in(request):
-    return "Welcome" if parse_qs(request.body.decode()).get("pw") == [PASSWORD] else "Wrong"
-
-
-def basic(request):
-    if request.headers["Authorization"] == f"Basic {base64.b64encode(f'ada:{PASSWORD}'.encode()).decode()}":
-        return "Welcome"
-    return Response("Who are you?", 401, {"WWW-Authenticate": 'Basic realm="Staff"'})
 
 
 @pytest.fixture(scope="module")
 async def web(tmp_path_factory):
-    home = tmp_path_factory.mktemp("secrets")
-    (home / "password").write_text(PASSWORD + "\n")
-    config = 'secrets.shop = {file = "password", origins = ["http://shop.test"]}'
-    with sealed_lab() as lab:
-        async with browsing(lab, home, config=config) as agent:
-            pages = {"/": form(), "/in": sign_in, "/basic": basic}
-            agent.shop, agent.other = (lab.site(host, dict(pages)) for host in ("shop.test", "other.test"))
-            yield agent
+    async with with_secrets(tmp_path_factory.mktemp("secrets")) as agent:
+        yield agent
 
 
 async def test_a_password_is_typed_filled_and_given_to_a_dialog(web):
@@ -52,7 +44,7 @@ async def test_a_password_is_typed_filled_and_given_to_a_dialog(web):
     ):
         await web.do("browser_navigate", url=web.shop.url(path))
         reply = await web.do(tool, **arguments)
-        assert "Welcome" in reply and "Tr0ub" not in reply
+        assert "Welcome" in reply and not leaks(reply)
 
 
 async def test_it_goes_by_the_frames_own_origin(web):
@@ -74,6 +66,7 @@ async def test_it_goes_by_the_frames_own_origin(web):
     [
         (form(), {"selector": "#user"}, "no password field"),
         (form(), {"secret": "shopp"}, 'no secret "shopp"'),
+        (form(), {"secret": "api"}, "as a header"),
         (form(), {"text": "x"}, "either text or secret"),
         (form("http://other.test/in"), {}, "sent to http://other.test"),
         (form(more="maxlength=5"), {}, "too long"),
@@ -83,13 +76,11 @@ async def test_it_goes_by_the_frames_own_origin(web):
     ],
 )
 async def test_a_wrong_field_gets_nothing(web, html, arguments, cause):
-    web.shop.pages["/case"] = html
-    await web.do("browser_navigate", url=web.shop.url("/case"))
+    web.shop.requests.clear()
+    await visit(web, html)
     assert cause in await web.refused("browser_type", **{"selector": "#pw", "secret": "shop"} | arguments)
     await web.do("browser_click", selector="button")
-    assert [each for site in (web.shop, web.other) for each in site.requests if b"ub4" in each.body] == [
-        each for each in web.shop.requests if sign_in(each) == "Welcome"
-    ]
+    assert not any(leaks(each.body.decode()) for each in web.other.requests + web.shop.requests)
     assert "Wrong" in await web.snapshot()
 
 
@@ -100,11 +91,116 @@ async def test_another_sites_dialog_stays_open_and_gets_nothing(web):
     assert not any(each.headers["Authorization"] for each in web.other.requests)
 
 
-@pytest.mark.parametrize("source", [{"env": "SHOP"}, {"command": ["printenv", "SHOP"]}])
-async def test_the_daemons_variables_reach_its_server(web, tmp_path, source):
+@pytest.mark.parametrize(("source", "passed"), [('env = "A"', {"A"}), ('command = ["pass"]', {"A", "B"})])
+def test_a_server_gets_the_variables_that_secrets_need(pmcp_home, monkeypatch, source, passed):
+    (pmcp_home / "control.toml").write_text(f"secrets.shop.{source}")
+    for name in ("A", "B", TOKEN_VARIABLE):
+        monkeypatch.setenv(name, "x")
+    assert server_environment(ControlFile(None)).keys() & {"A", "B", TOKEN_VARIABLE} == passed
+
+
+async def test_the_daemons_variables_reach_its_server(web, tmp_path):
     with daemon_in(tmp_path / "home", web.lab.prefix) as daemon:
-        daemon.configure(secrets={"shop": source | {"origins": ["http://shop.test"]}})
+        daemon.configure(secrets={"shop": {"env": "SHOP", "origins": ["http://shop.test"]}})
         daemon.do("daemon", "start", env={"SHOP": PASSWORD})
         daemon.do("browser", "navigate", web.shop.url())
         daemon.do("browser", "type", "#user", "ada")
         assert "Welcome" in daemon.do("browser", "type", "#pw", "--secret", "shop", "--submit")
+
+
+async def test_a_snapshot_names_the_secrets_of_its_origin(web):
+    offer = (
+        "! Secrets for http://shop.test, to type with secret=NAME: shop (password), card (text), code (totp)"
+    )
+    await visit(web, form())
+    assert offer in await web.snapshot()
+    await visit(web, form(), web.other)
+    assert "Secrets" not in await web.snapshot()
+
+
+ONWARD = 'maxlength=1 oninput="nextElementSibling.focus()"'
+SPREAD = 'oninput="[...value].forEach((digit, at) => form[at].value = digit)"'
+
+
+@pytest.mark.parametrize("boxes", [[""], [ONWARD] * 6, [SPREAD] * 6], ids=["one", "onward", "spread"])
+async def test_the_current_code_goes_into_a_field_or_a_row_of_boxes(web, boxes):
+    inputs = "".join(f"<input name=code {each}>" for each in boxes)
+    await visit(web, f"<form method=post action=/in>{inputs}<button>Go</button></form>")
+    began = time.time()
+    await web.do("browser_type", selector="input", secret="code")
+    assert " = " not in await web.snapshot()
+    await web.do("browser_click", selector="button")
+    posted = next(each for each in reversed(web.shop.requests) if each.path == "/in")
+    codes = {Seed.parse(SEED).code(each) for each in range(int(began), int(time.time()) + 1)}
+    assert "".join(parse_qs(posted.body.decode())["code"]) in codes
+
+
+async def test_each_box_of_a_code_is_judged_anew(web):
+    first = '<input id=first maxlength=1 oninput="second.focus()">'
+    await visit(web, f"{first}<form action=http://other.test/in><input id=second name=code></form>")
+    refusal = await web.refused("browser_type", selector="#first", secret="code")
+    assert "only a part" in refusal and "sent to http://other.test" in refusal
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        form().replace("id=send", "id=send formaction=http://other.test/in"),
+        form().replace("id=send", "id=send formaction=http://other.test/in formmethod=get"),
+        form().replace("id=send", "id=send formaction=http://other.test/in formenctype=multipart/form-data"),
+        form(more="oninput=\"form.action='http://other.test/in'\"")
+        + "<meta name=referrer content=no-referrer>",
+        form("/onward"),
+    ],
+    ids=["formaction", "get", "multipart", "changed", "redirect"],
+)
+async def test_a_form_that_turns_elsewhere_after_the_typing_is_stopped(web, html):
+    web.shop.pages["/onward"] = redirect(web.other.url("/in"), 307)
+    await typed(web, f"<meta charset=utf-8>{html}")
+    reply = (await web.call("browser_click", selector="#send")).text
+    assert "held the secret shop" in reply and not leaks(reply + received(web.other))
+
+
+async def test_a_text_goes_into_any_field(web):
+    await visit(web, form())
+    await web.do("browser_type", selector="#user", secret="card", submit=True)
+    assert CARD in received(web.shop)
+
+
+async def test_a_header_goes_to_its_origin_alone(web):
+    def echo(request):
+        return Response(
+            f"Got {request.headers['Authorization']}", headers={"Access-Control-Allow-Origin": "*"}
+        )
+
+    web.api.pages |= {"/echo": echo, "/away": redirect(web.other.url("/")), "/own": redirect("/echo")}
+    assert "Got •••" in await web.do("browser_navigate", url=web.api.url("/own"))
+    assert f"Bearer {TOKEN}" in received(web.api)
+    await visit(
+        web,
+        "<script>fetch('/away'); fetch('/echo').then(r => r.text()).then(t => document.write(t))</script>",
+        web.api,
+    )
+    await web.do("browser_wait", text="Got •••")
+    await web.do("browser_network", save="header.har")
+    assert not leaks((web.home / "downloads/header.har").read_text())
+    await web.do("browser_navigate", url=web.api.url("/away"))
+    assert await web.value(f"fetch('{web.api.url('/echo')}').then(r => r.text())") == "Got None"
+    assert not leaks(received(web.other))
+
+
+async def test_no_request_goes_without_a_header_that_cannot_be_read(web):
+    assert "The secret lost cannot be read" in await web.refused("browser_navigate", url=web.lost.url())
+    assert not web.lost.requests
+
+
+def test_doctor_reads_each_secret_and_shows_none(web):
+    config = web.home / "doctor.toml"
+    config.write_text(
+        (web.home / "control.toml").read_text().replace('executable = "', 'executable = "/none')
+    )
+    output = run("pmcp-browser", "doctor", "--json", "--config", config).stdout
+    rows = json.loads(output)
+    found = {row["check"][7:]: row["status"] for row in rows if row["check"].startswith("secret ")}
+    assert found == dict.fromkeys(("shop", "card", "code", "api"), "ok") | {"lost": "fail", "debug": "warn"}
+    assert not leaks(output)

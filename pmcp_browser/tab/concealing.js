@@ -1,0 +1,101 @@
+// Keeping secrets out of what a document shows. Where the page repeats one, its own text is changed, before it is
+// next drawn. So no reading, search, selection or picture has to know of secrets.
+
+const MASK = "•••";
+const SHOWN_ATTRIBUTES = "title alt placeholder label aria-label aria-description aria-placeholder aria-valuetext".split(" ");
+const MAY_SHOW = `input, textarea, ${SHOWN_ATTRIBUTES.map((name) => `[${name}]`)}`;
+const NOT_DRAWN = /^(script|style|textarea)$/;
+const setAttr = uncurry(Element.prototype.setAttribute);
+
+let secrets = null;
+let concealedRoots = new Set();
+const holdsSecret = (text) => Boolean(secrets && text) && text.search(secrets) >= 0;
+const concealed = (text) => (secrets ? text.replace(secrets, MASK) : text);
+
+const concealer = new MutationObserver((records) => {
+  for (const { addedNodes } of records) for (const node of addedNodes) if (isElement(node)) watchRootsIn(node);
+  concealNow();
+});
+
+function watchRoot(root) {
+  if (!concealedRoots.has(root)) concealer.observe(root, ALL_CHANGES);
+  concealedRoots.add(root);
+}
+
+function watchRootsIn(node) {
+  for (const element of [...(isElement(node) ? [node] : []), ...findAllIn(node, "*")]) {
+    const shadow = shadowOf(element);
+    if (!shadow) continue;
+    watchRoot(shadow);
+    watchRootsIn(shadow);
+  }
+}
+
+// A secret may be spread over many nodes, one for each character.
+function concealText(root) {
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT | NodeFilter.SHOW_CDATA_SECTION);
+  const pieces = [];
+  let text = "";
+  for (let node; (node = walker.nextNode()); ) {
+    const parent = parentNodeOf(node);
+    if ((isElement(parent) && NOT_DRAWN.test(tagOf(parent))) || /^\s*\n\s*$/.test(node.data)) continue;
+    // Alone first: a short secret is known by what stands beside it.
+    if (holdsSecret(node.data)) node.data = concealed(node.data);
+    pieces.push([node, text.length]);
+    text += node.data;
+  }
+  for (const { 0: found, index } of [...text.matchAll(secrets)].reverse()) {
+    for (const [node, start] of pieces) {
+      const [from, to] = [Math.max(index - start, 0), Math.min(index + found.length - start, node.length)];
+      if (from < to) node.replaceData(from, to - from, start <= index ? MASK : "");
+    }
+  }
+}
+
+function concealElement(element) {
+  const isButton = element instanceof HTMLInputElement && kindOf(element) === "button";
+  for (const name of isButton ? [...SHOWN_ATTRIBUTES, "value"] : SHOWN_ATTRIBUTES) {
+    if (holdsSecret(attr(element, name))) setAttr(element, name, concealed(attr(element, name)));
+  }
+  const takesText = isField(element) && !/^(hidden|checkbox|radio|file|select.*)$/.test(element.type);
+  if (takesText && (sealed.has(element) || holdsSecret(element.value))) seal(element);
+}
+
+function concealNow() {
+  concealedRoots = new Set([...concealedRoots].filter(isConnected));
+  for (const root of concealedRoots) {
+    if (secrets) concealText(root);
+    findAllIn(root, MAY_SHOW).forEach(concealElement);
+  }
+  concealer.takeRecords();
+}
+
+// Also before each call of ours: no observer hears of a field's new value, or of a new shadow root.
+function concealAll() {
+  watchRoot(document);
+  watchRootsIn(document);
+  concealNow();
+}
+
+function beginConcealing() {
+  if (!beforeEachCall) guardSealedFields();
+  beforeEachCall = concealAll;
+  concealAll();
+}
+
+// The page needs these as they are: a link's address, or a field's `value`.
+const withSecretAttribute = () => (secrets ? selectAll("*").filter((each) => attributesOf(each).some((name) => holdsSecret(attr(each, name)))) : []);
+
+// `[value^="a"]` would tell a secret's first character.
+const wouldGuess = (css) => /[~|^$*](\s|\/\*.*?\*\/)*=/s.test(css) && withSecretAttribute().length > 0;
+
+api.origin = () => origin;
+
+api.conceal = (pattern, forbidsCopying) => {
+  secrets = pattern ? new RegExp(pattern, "g") : null;
+  copyingIsOff = forbidsCopying;
+  beginConcealing();
+};
+
+// By `content: attr()`, which we cannot change.
+api.drawsSecret = () => withSecretAttribute().some((each) => ["::before", "::after"].some((part) => holdsSecret(getComputedStyle(each, part).content)));
