@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-MASK = "•••"
+from harness.common.urls import MASK
+
 # A shorter value is masked only where it stands alone, or it would eat parts of words, numbers and refs.
 UNMISTAKABLE_CHARS = 6
 _CHUNK_BYTES = 1 << 20

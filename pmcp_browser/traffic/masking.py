@@ -7,7 +7,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus, unquote
 
-from harness.common.concealment import KNOWN_SECRETS, MASK
+from harness.common.concealment import KNOWN_SECRETS
+from harness.common.urls import MASK
 
 KEPT_PASSWORDS = 100
 MAX_PASSWORD_CHARS = 1000

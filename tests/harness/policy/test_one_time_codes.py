@@ -26,5 +26,5 @@ def test_codes_are_the_standards(seed, time, code):
     "seed", ["189", "é", "otpauth://totp/a", "otpauth://totp/a?secret=GEZDGNBV&period=0"]
 )
 def test_what_is_no_seed_is_refused(seed):
-    with pytest.raises(ValueError):  # noqa: PT011
+    with pytest.raises(ValueError):
         Seed.parse(seed)

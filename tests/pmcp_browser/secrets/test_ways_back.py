@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import re
 from urllib.parse import parse_qs, quote
 
@@ -18,6 +19,7 @@ from tests.pmcp_browser.secrets.support import (
     visit,
     with_secrets,
 )
+from tests.support.client import run
 from tests.support.lab_sites import Response
 
 pytestmark = pytest.mark.anyio
@@ -231,11 +233,13 @@ async def test_so_it_does_where_the_server_has_filled_the_field_in(web):
 async def test_no_spelling_of_it_is_in_a_reply_or_a_file(web):
     """Nor a part, where the agent has padded a text so that one of our limits cuts it there."""
     script = """<script>function tell() {
-      const spellings = [pw.value, encodeURIComponent(pw.value), new URLSearchParams({a: pw.value}), JSON.stringify(pw.value),
-        ...["", "a", "ab"].map((start) => btoa(String.fromCharCode(...new TextEncoder().encode(start + pw.value))))];
+      const encoded = (text) => btoa(String.fromCharCode(...new TextEncoder().encode(text)));
+      const spellings = [pw.value, encodeURIComponent(pw.value), new URLSearchParams({a: pw.value}),
+        JSON.stringify(pw.value), ...["", "a", "ab"].map((start) => encoded(start + pw.value))];
       const all = spellings.join(" ");
       console.log(all); console.log({deep: [pw.value]}); console.log({long: "x".repeat(294) + pw.value});
-      console.log("x".repeat(1994) + pw.value); setTimeout(() => { throw new Error("x".repeat(186) + pw.value) });
+      console.log("x".repeat(1994) + pw.value);
+      setTimeout(() => { throw new Error("x".repeat(186) + pw.value) });
       fetch("/echo?" + spellings[1], {method: "POST", body: all, headers: {"X-Seen": spellings[4]}});
       fetch("/echo?" + "x".repeat(1971) + spellings[1]); fetch("/binary");
       history.pushState(null, "", "/" + "x".repeat(175) + spellings[1]);
@@ -257,6 +261,9 @@ async def test_no_spelling_of_it_is_in_a_reply_or_a_file(web):
         for each in (web.home / "downloads").iterdir()
         if each.suffix != ".pdf"
     ]
+    files += [each.read_text(errors="replace") for each in web.home.glob("*.jsonl")]
+    files.append(run("harness", "log", "--json", env=os.environ | {"PMCP_HOME": str(web.home)}).stdout)
+    assert "secret=shop" in files[-1] or '"shop"' in files[-1]
     assert len(replies) == 10 and quote(PASSWORD[:9]) in received(web.shop)
     assert [text for text in replies + files if leaks(text)] == []
     await signs_in(web)
