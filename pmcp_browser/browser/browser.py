@@ -103,9 +103,6 @@ class Browser:
         if not self.attached:
             # Only to write, after a click or a key, as any desktop browser allows. The shell would refuse.
             await send("Browser.setPermission", permission={"name": "clipboard-write"}, setting="granted")
-            for origin in self.shared.secrets.origins:  # a "Copy" button would hand a secret to any page
-                writing = {"permission": {"name": "clipboard-write"}, "origin": origin}
-                await send("Browser.setPermission", **writing, setting="denied")
             if self.shared.emulator.current.position:
                 await self.shared.emulator.allow_position(self.root)
             await self.shared.signal.until(lambda: self.tabs or self.gone, START_SECONDS)

@@ -12,9 +12,22 @@ let concealedRoots = new Set();
 const holdsSecret = (text) => Boolean(secrets && text) && text.search(secrets) >= 0;
 const concealed = (text) => (secrets ? text.replace(secrets, MASK) : text);
 
+// Only around what has changed, as a large page may change all the time. A field's value changes unheard.
 const concealer = new MutationObserver((records) => {
-  for (const { addedNodes } of records) for (const node of addedNodes) if (isElement(node)) watchRootsIn(node);
-  concealNow();
+  const [texts, known] = [new Set(), concealedRoots.size];
+  const around = (node, levels) => (levels && parentNodeOf(node) ? around(parentNodeOf(node), levels - 1) : node);
+  for (const { type, target, addedNodes } of records) {
+    if (type === "attributes") concealElement(target);
+    else texts.add(around(target, type === "characterData" ? 2 : 1));
+    for (const added of [...addedNodes].filter(isElement)) {
+      watchRootsIn(added);
+      [added, ...findAllIn(added, MAY_SHOW)].forEach(concealElement);
+    }
+  }
+  [...concealedRoots].slice(known).forEach(concealRoot);
+  for (const each of texts) if (holdsSecret(textContentOf(each === document ? (document.documentElement ?? each) : each))) concealText(each);
+  for (const root of concealedRoots) findAllIn(root, "input, textarea").forEach(concealField);
+  concealer.takeRecords();
 });
 
 function watchRoot(root) {
@@ -57,24 +70,26 @@ function concealElement(element) {
   for (const name of isButton ? [...SHOWN_ATTRIBUTES, "value"] : SHOWN_ATTRIBUTES) {
     if (holdsSecret(attr(element, name))) setAttr(element, name, concealed(attr(element, name)));
   }
+  concealField(element);
+}
+
+function concealField(element) {
   const takesText = isField(element) && !/^(hidden|checkbox|radio|file|select.*)$/.test(element.type);
   if (takesText && (sealed.has(element) || holdsSecret(element.value))) seal(element);
 }
 
-function concealNow() {
-  concealedRoots = new Set([...concealedRoots].filter(isConnected));
-  for (const root of concealedRoots) {
-    if (secrets) concealText(root);
-    findAllIn(root, MAY_SHOW).forEach(concealElement);
-  }
-  concealer.takeRecords();
+function concealRoot(root) {
+  if (secrets) concealText(root);
+  findAllIn(root, MAY_SHOW).forEach(concealElement);
 }
 
 // Also before each call of ours: no observer hears of a field's new value, or of a new shadow root.
 function concealAll() {
+  concealedRoots = new Set([...concealedRoots].filter(isConnected));
   watchRoot(document);
   watchRootsIn(document);
-  concealNow();
+  concealedRoots.forEach(concealRoot);
+  concealer.takeRecords();
 }
 
 function beginConcealing() {

@@ -33,6 +33,11 @@ function cancel(event) {
   event.stopImmediatePropagation();
 }
 
+function refuseCopy(event) {
+  cancel(event);
+  if (effects) effects.copied = false;
+}
+
 // An event does not say where in a closed shadow root it is.
 const sealedAt = (event) => [event.composedPath()[0], focusedElement()].find((each) => sealed.has(each));
 
@@ -52,11 +57,7 @@ const SEAL_GUARDS = {
     else if (beingEdited.replaces && !holdsSecret(field.value)) unseal(field);
     beingEdited = null;
   },
-  copy(event, field) {
-    if (!copyingIsOff && !field) return;
-    cancel(event);
-    if (effects) effects.copied = false;
-  },
+  copy: (event, field) => (copyingIsOff || field) && refuseCopy(event),
   cut: (event, field) => SEAL_GUARDS.copy(event, field),
   dragstart(event, field) {
     const { dataTransfer } = event;
@@ -67,6 +68,7 @@ const SEAL_GUARDS = {
 };
 
 function guardSealedFields() {
+  addEventListener(`${CHANNEL}-copying`, (event) => (copyingIsOff || holdsSecret(event.detail)) && refuseCopy(event));
   for (const [type, act] of Object.entries(SEAL_GUARDS)) addEventListener(type, (event) => event.isTrusted && act(event, sealedAt(event)), true);
 }
 

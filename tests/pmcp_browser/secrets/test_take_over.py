@@ -13,6 +13,7 @@ from tests.support.processes import eventually
 pytestmark = pytest.mark.anyio
 PAGE = form(more="autofocus onkeyup=\"event.key == 'F2' && fetch('/typed')\"")
 SHOW = "<button id=show onclick=\"pw.type = 'text'; out.textContent = pw.value\">Show</button><p id=out>"
+COPY = '<button id=copy onclick="navigator.clipboard.writeText(pw.value)">Copy</button>'
 
 
 async def person_types(daemon, agent, site, password, *more_keys):
@@ -31,7 +32,7 @@ async def person_types(daemon, agent, site, password, *more_keys):
 
 
 async def test_it_is_kept_from_the_agent_which_can_still_sign_in(pmcp_home, tmp_path):
-    pages = {"/": PAGE + SHOW, "/in": lambda request: f"{sign_in(request)} {request.body.decode()}"}
+    pages = {"/": PAGE + SHOW + COPY, "/in": lambda request: f"{sign_in(request)} {request.body.decode()}"}
     with loopback_site(pages) as site, daemon_in(pmcp_home) as daemon:
         policy = f'[host.browser]\nallow_private = ["localhost:{site.port}"]'
         daemon.start("--approved", approve(tmp_path, policy, pmcp_home))
@@ -41,6 +42,7 @@ async def test_it_is_kept_from_the_agent_which_can_still_sign_in(pmcp_home, tmp_
             replies = [await agent.do("browser_snapshot"), await agent.do("browser_click", selector="#show")]
             assert "a person typed" in await agent.refused("browser_eval", expression="[...pw.value]")
             assert "a person typed" in await agent.refused("browser_mock", url="*", body="x")
+            assert "Nothing was copied" in await agent.do("browser_click", selector="#copy")
             await agent.refused("browser_wait", text="Tr0u", timeout=0)
             replies.append(await agent.do("browser_click", selector="#send"))
             assert "Welcome" in replies[-1] and not leaks("".join(replies))

@@ -195,7 +195,8 @@ async def test_it_cannot_be_copied(web, keys):
 
 
 async def test_nor_dragged_nor_copied_by_the_pages_button(web):
-    copy = '<button id=copy onclick="navigator.clipboard.writeText(pw.value)">Copy</button>'
+    copy = """<button id=copy onclick="document.execCommand('copy')">Copy</button><script>
+      document.oncopy = (event) => { event.clipboardData.setData('text/plain', pw.value); return false }</script>"""
     await typed(web, SHOW + copy)
     for selector in ("#copy", "#show"):
         await web.do("browser_click", selector=selector)
