@@ -14,6 +14,7 @@ CARD = "c4rd-number-zq17"
 TOKEN = "t0ken-for-the-api"
 SEED = "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ"
 CONFIG = """
+browser.max_running = 1000
 [secrets]
 shop = {file = "shop", origins = ["http://shop.test"]}
 card = {file = "card", origins = ["http://shop.test"], kind = "text"}

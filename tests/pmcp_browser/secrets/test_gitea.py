@@ -84,6 +84,7 @@ def enrol(origin):
 async def test_an_agent_signs_in_with_a_password_and_a_code(tmp_path, pmcp_home):
     with gitea(tmp_path / "gitea") as origin:
         (pmcp_home / "control.toml").write_text(
+            "browser.max_running = 1000\n"
             f'secrets.git = {{env = "GIT", origins = ["{origin}"]}}\n'
             f'secrets.git-code = {{env = "SEED", origins = ["{origin}"], kind = "totp"}}'
         )

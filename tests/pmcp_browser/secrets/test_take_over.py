@@ -32,7 +32,7 @@ async def person_types(daemon, agent, site, password, *more_keys):
 
 
 async def test_it_is_kept_from_the_agent_which_can_still_sign_in(pmcp_home, tmp_path):
-    pages = {"/": PAGE + SHOW + COPY, "/in": lambda request: f"{sign_in(request)} {request.body.decode()}"}
+    pages = {"/": PAGE + COPY + SHOW, "/in": lambda request: f"{sign_in(request)} {request.body.decode()}"}
     with loopback_site(pages) as site, daemon_in(pmcp_home) as daemon:
         policy = f'[host.browser]\nallow_private = ["localhost:{site.port}"]'
         daemon.start("--approved", approve(tmp_path, policy, pmcp_home))
