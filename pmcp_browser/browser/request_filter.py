@@ -82,7 +82,9 @@ class RequestFilter:
             return None
         if may_mock(self._shared.secrets.closed, self._describe(event)) and not KNOWN_SECRETS.finds(url):
             return mocks.match(url)
-        self._shared.events.tell("No mock applies to a secret's origin or its pages: real servers answered.")
+        self._shared.events.tell(
+            "No mock applies to what may be for a secret's origin: real servers answered."
+        )
         return None
 
     async def _ask_guard(self, event: Json, mock: Mock | None = None) -> None:

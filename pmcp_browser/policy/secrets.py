@@ -40,9 +40,11 @@ def gets_header(secret: SecretConfig, request: PageRequest) -> bool:
     """Not for another site's page, which could read an answer that repeats the header."""
     if not (secret.header and secret.allows(request.url)):
         return False
+    if request.loads_tab and request.method == "GET":
+        return True
     senders = senders_of(request)
-    is_link = request.loads_tab and request.method == "GET"
-    return is_link or bool(senders and all(map(secret.allows, senders)))
+    is_opaque = any(name.lower() == "origin" and value == "null" for name, value in request.headers.items())
+    return bool(senders) and all(map(secret.allows, senders)) and (request.loads_tab or not is_opaque)
 
 
 def may_carry(origins: Collection[str], request: PageRequest) -> bool:
@@ -54,10 +56,13 @@ def may_carry(origins: Collection[str], request: PageRequest) -> bool:
 
 
 def may_mock(closed: Collection[str], request: PageRequest) -> bool:
-    """Even false data can become code in a page, so nothing is mocked for the `closed` origins."""
+    """Even false data can become code in a page, so nothing is mocked for the `closed` origins.
+
+    The request itself must name its sender: it may come before we hear of its frame's new page.
+    """
     if not closed or origin_of(request.url) in closed:
         return not closed
-    return request.loads_tab or (bool(senders_of(request)) and not _involves(closed, request))
+    return request.loads_tab or (bool(named_sender(request)) and not _involves(closed, request))
 
 
 def _involves(origins: Collection[str], request: PageRequest) -> bool:

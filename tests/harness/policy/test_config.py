@@ -1,4 +1,5 @@
 import os
+from typing import get_args
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -41,6 +42,9 @@ def test_a_file_reads_the_same_however_it_was_saved(load, saved):
         ('[permissions]\nmode = "never"', "'auto', 'ask' or 'read-only'"),
         ('[browser.profiles."../up"]', "letters, digits"),
         ('[browser.profiles.a]\nclone_from = "x"\ncdp_url = "y"', "not both"),
+        ('secrets.a = {env = "A", header = "Host"}', "only the browser"),
+        ('secrets.a = {env = "A", header = "X-Key: 1"}', "name of a header alone"),
+        ('secrets.a = {env = "A", header = "X-Key", kind = "totp"}', "cannot be a header"),
         ("browser = 1", "a table"),
         ("[browser\n", "line 1"),
         (SAMPLE.encode("utf-16"), "Save it as UTF-8"),
@@ -58,9 +62,13 @@ def test_a_pipe_is_refused_and_not_waited_on(pmcp_home):
         load_config()
 
 
-KEYS = [
-    f"{table}.{key}" for table, field in Config.model_fields.items() for key in field.annotation.model_fields
-]
+def keys_of(table, model):
+    if named := get_args(model):  # a table for each name
+        table, model = f"{table}.a", named[1]
+    return [f"{table}.{key}" for key in model.model_fields]
+
+
+KEYS = [key for table, field in Config.model_fields.items() for key in keys_of(table, field.annotation)]
 VALUES = ["1", "-1", "1.5", "nan", "true", '""', '"x"', "[]", "[1]", '["a"]', "{}", "{a = {}}", "2026-01-01"]
 LINES = st.builds("{} = {}".format, st.sampled_from(KEYS), st.sampled_from(VALUES)) | st.text(max_size=20)
 

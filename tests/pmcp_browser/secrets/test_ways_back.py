@@ -109,14 +109,15 @@ async def test_scripts_work_elsewhere_and_where_a_person_has_let_them(web):
 async def test_no_mock_answers_the_origin_or_its_pages(web):
     assert "gets a secret" in await web.refused("browser_mock", url=web.shop.url("/*"), body="x")
     web.other.pages["/lib.js"] = "document.title = 'Real'"
-    page = form() + f"<script src={web.other.url('/lib.js')} referrerpolicy=no-referrer></script>"
+    page = form() + f"<script src={web.other.url('/lib.js')} ></script>"
     await web.do(
         "browser_mock", url="*/lib.js", body="document.title = 'Planted'", content_type="text/javascript"
     )
     await web.do("browser_mock", url="*/in*", body="Planted")
     assert "Planted" in await visit(web, page, web.other)
-    reply = await visit(web, page)
-    assert "Real" in reply and "No mock applies" in reply
+    for start in ("", "<meta name=referrer content=no-referrer>"):
+        reply = await visit(web, start + page)
+        assert "Real" in reply and "No mock applies" in reply
     await web.do("browser_type", selector="#pw", secret="shop")
     await signs_in(web)
     await web.do("browser_mock", clear=True)
