@@ -5,8 +5,8 @@ import re
 from typing import Any
 
 from harness.activity.entries import CONSOLE, INTERRUPTED, AdminEntry, CallEntry, ConnectionEntry, Entry
+from harness.common.concealment import MASK
 from harness.common.text import one_line, printable, quoted, shorten
-from harness.common.urls import MASK
 
 # By a tool's name without its prefix: as it is done, as it is tried, and the arguments that say enough.
 _VERBS = {

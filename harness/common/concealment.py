@@ -9,8 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from harness.common.urls import MASK
-
+MASK = "•••"
 # A shorter value is masked only where it stands alone, or it would eat parts of words, numbers and refs.
 UNMISTAKABLE_CHARS = 6
 _CHUNK_BYTES = 1 << 20
