@@ -73,6 +73,8 @@ class Remote:
 
     def mark_unseen(self, request: MarkUnseen) -> None:
         self._session.take_over.is_on |= request.by_person
+        if request.by_person and not self._session.settings.config.browser.headless:
+            self._end_videos(was_filmed=True)  # we hear nothing of keys on the desktop
         for tab in self._tabs():
             tab.memory.paged = None
             if tab.url != BLANK or tab.loading.pending:
@@ -98,6 +100,8 @@ class Remote:
         (_, tab), gesture = self._find(request.profile, request.tab), request.gesture
         async with self._session.browser(request.profile):  # which also follows the approval
             self._session.take_over.is_on = True
+            if gesture.kind in ("key", "text", "accept"):
+                self._end_videos(was_filmed=False)
             if gesture.kind in ("accept", "dismiss"):
                 await _answer(tab, gesture)
             elif gesture.kind == "navigate":
@@ -109,6 +113,10 @@ class Remote:
                 if gesture.kind in ("key", "text"):
                     await _watch_passwords(tab)
                 await _until_taken(tab, _go_back(tab) if gesture.kind == "back" else _dispatch(tab, gesture))
+
+    def _end_videos(self, *, was_filmed: bool) -> None:
+        for video in filter(None, (each.video for each in self._session.recordings.values())):
+            video.end_for_person(was_filmed=was_filmed)
 
     def _tabs(self) -> list[Tab]:
         return [tab for browser in self._session.running().values() for tab in browser.tabs]

@@ -17,7 +17,7 @@ function textsIn(container) {
     const [text, holder] = [comparable(walker.currentNode.data), walker.currentNode.parentElement];
     if (text.length > 1 && isSeen(holder) && !holder.closest("button, [role=button], select")) texts.push(text.slice(0, MAX_SELECTOR_NAME));
   }
-  const values = findAllIn(container, "input:is([type=text], :not([type]))").map((field) => comparable(field.value).slice(0, MAX_SELECTOR_NAME));
+  const values = findAllIn(container, "input:is([type=text], :not([type]))").filter((field) => !isPassword(field)).map((field) => comparable(field.value).slice(0, MAX_SELECTOR_NAME));
   const all = [...texts, ...values.filter(Boolean)];
   return [...all.filter((text) => /\p{L}/u.test(text)), ...all.filter((text) => !/\p{L}/u.test(text))];
 }
@@ -44,7 +44,7 @@ function namesOf(element, control) {
 
 function* candidatesFor(element, control) {
   const names = namesOf(element, control);
-  const attributes = LASTING_ATTRIBUTES.filter((name) => attr(element, name)?.length < 200);
+  const attributes = LASTING_ATTRIBUTES.filter((name) => attr(element, name)?.length < 200 && !holdsSecret(attr(element, name)));
   const byAttribute = attributes.map((name) => ({ css: `${CSS.escape(tagOf(element))}[${name}=${cssString(attr(element, name))}]` }));
   // The only "Delete" of a list today belongs to its row, and must not hit another row's tomorrow.
   const item = closest(parentOf(element), (each) => matches(each, `${STRUCTURE.row}, ${STRUCTURE.listitem}`));

@@ -8,6 +8,8 @@ const NOT_DRAWN = /^(script|style|textarea)$/;
 const setAttr = uncurry(Element.prototype.setAttribute);
 
 let secrets = null;
+// How often something readable was concealed.
+let concealments = 0;
 let concealedRoots = new Set();
 const holdsSecret = (text) => Boolean(secrets && text) && text.search(secrets) >= 0;
 const concealed = (text) => (secrets ? text.replace(secrets, MASK) : text);
@@ -53,11 +55,15 @@ function concealText(root) {
     const parent = parentNodeOf(node);
     if ((isElement(parent) && NOT_DRAWN.test(tagOf(parent))) || /^\s*\n\s*$/.test(node.data)) continue;
     // Alone first: a short secret is known by what stands beside it.
-    if (holdsSecret(node.data)) node.data = concealed(node.data);
+    if (holdsSecret(node.data)) {
+      node.data = concealed(node.data);
+      concealments++;
+    }
     pieces.push([node, text.length]);
     text += node.data;
   }
   for (const { 0: found, index } of [...text.matchAll(secrets)].reverse()) {
+    concealments++;
     for (const [node, start] of pieces) {
       const [from, to] = [Math.max(index - start, 0), Math.min(index + found.length - start, node.length)];
       if (from < to) node.replaceData(from, to - from, start <= index ? MASK : "");
@@ -68,14 +74,18 @@ function concealText(root) {
 function concealElement(element) {
   const isButton = element instanceof HTMLInputElement && kindOf(element) === "button";
   for (const name of isButton ? [...SHOWN_ATTRIBUTES, "value"] : SHOWN_ATTRIBUTES) {
-    if (holdsSecret(attr(element, name))) setAttr(element, name, concealed(attr(element, name)));
+    if (!holdsSecret(attr(element, name))) continue;
+    setAttr(element, name, concealed(attr(element, name)));
+    concealments++;
   }
   concealField(element);
 }
 
 function concealField(element) {
   const takesText = isField(element) && !/^(hidden|checkbox|radio|file|select.*)$/.test(element.type);
-  if (takesText && (sealed.has(element) || holdsSecret(element.value))) seal(element);
+  if (!takesText || !(sealed.has(element) || holdsSecret(element.value))) return;
+  if (!sealed.has(element) && element.type !== "password") concealments++;
+  seal(element);
 }
 
 function concealRoot(root) {
@@ -85,15 +95,28 @@ function concealRoot(root) {
 
 // Also before each call of ours: no observer hears of a field's new value, or of a new shadow root.
 function concealAll() {
+  const before = concealments;
+  guardSealedFields(); // `document.open()` removes all listeners
   concealedRoots = new Set([...concealedRoots].filter(isConnected));
   watchRoot(document);
   watchRootsIn(document);
   concealedRoots.forEach(concealRoot);
   concealer.takeRecords();
+  if (concealments > before) tellOfExposure();
 }
 
+const isCurtain = (sheet) => Boolean(sheet.cssRules[0]?.style?.getPropertyValue("--pmcp-curtain"));
+
+// It may have been drawn, which spoils a video.
+function tellOfExposure() {
+  if (!document.adoptedStyleSheets.some(isCurtain)) window.tellExposure("");
+}
+
+api.liftCurtain = () => {
+  if (document.adoptedStyleSheets.some(isCurtain)) document.adoptedStyleSheets = document.adoptedStyleSheets.filter((each) => !isCurtain(each));
+};
+
 function beginConcealing() {
-  if (!beforeEachCall) guardSealedFields();
   beforeEachCall = concealAll;
   concealAll();
 }
@@ -113,4 +136,8 @@ api.conceal = (pattern, forbidsCopying) => {
 };
 
 // By `content: attr()`, which we cannot change.
-api.drawsSecret = () => withSecretAttribute().some((each) => ["::before", "::after"].some((part) => holdsSecret(getComputedStyle(each, part).content)));
+api.drawsSecret = () => {
+  const draws = withSecretAttribute().some((each) => ["::before", "::after"].some((part) => holdsSecret(getComputedStyle(each, part).content)));
+  if (draws) tellOfExposure();
+  return draws;
+};

@@ -26,6 +26,9 @@ async def conceal_in(secrets: Secrets, frame: Frame, world: World) -> None:
     if world.alive and secrets.guards(site) and pattern != world.concealed:
         await world.call("conceal", pattern, site in secrets.origins)
         world.concealed = pattern
+    if world.alive and not world.is_uncovered:
+        await world.call("liftCurtain")
+        world.is_uncovered = True
 
 
 def keep_passwords(secrets: Secrets, values: Iterable[str], site: str) -> None:

@@ -67,9 +67,12 @@ const SEAL_GUARDS = {
   invalid: (event) => sealed.has(event.target) && event.preventDefault(),
 };
 
+const onSealedEvent = (event) => event.isTrusted && SEAL_GUARDS[event.type](event, sealedAt(event));
+const onPageCopying = (event) => (copyingIsOff || holdsSecret(event.detail)) && refuseCopy(event);
+
 function guardSealedFields() {
-  addEventListener(`${CHANNEL}-copying`, (event) => (copyingIsOff || holdsSecret(event.detail)) && refuseCopy(event));
-  for (const [type, act] of Object.entries(SEAL_GUARDS)) addEventListener(type, (event) => event.isTrusted && act(event, sealedAt(event)), true);
+  addEventListener(`${CHANNEL}-copying`, onPageCopying);
+  for (const type of Object.keys(SEAL_GUARDS)) addEventListener(type, onSealedEvent, true);
 }
 
 // After a take-over. Gives their values.

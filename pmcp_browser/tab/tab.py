@@ -19,6 +19,7 @@ from pmcp_browser.chromium.cdp import CdpError, Json, Session
 from pmcp_browser.egress.guard import Guard
 from pmcp_browser.tab.concealing import TakeOver, conceal_in
 from pmcp_browser.tab.console import Console
+from pmcp_browser.tab.curtain import Curtain
 from pmcp_browser.tab.departure import Departure
 from pmcp_browser.tab.dialogs import Answer, Dialog
 from pmcp_browser.tab.downloads import Download
@@ -35,7 +36,7 @@ from pmcp_browser.tab.refs import Refs
 from pmcp_browser.tab.secrets import Secrets
 from pmcp_browser.tab.silence import BRIEF_SECONDS, Silence
 from pmcp_browser.tab.urls import BLANK, shown
-from pmcp_browser.tab.world import MESSAGE_BINDING, PASSWORD_BINDING
+from pmcp_browser.tab.world import EXPOSURE_BINDING, MESSAGE_BINDING, PASSWORD_BINDING
 from pmcp_browser.traffic.bodies import follow_requests
 from pmcp_browser.traffic.masking import Passwords
 from pmcp_browser.traffic.mocks import Mocks
@@ -114,6 +115,7 @@ class Tab:
         self.silence = Silence(session, self.loading, self._tab_with_dialog)
         self.departure = Departure(self.frames, self.loading, self.signal)
         self.console = Console(shared.secrets.guards)
+        self.curtain = Curtain()
         self.refs = Refs(shared.ref_numbers)
         self.memory = Memory()
         self.dialog: Dialog | None = None
@@ -123,7 +125,7 @@ class Tab:
         # During a call that is recorded or replayed: given each of its targets, with the element found.
         self.on_aim: Callable[[Any, Any], Awaitable[None]] | None = None
         self._parts: dict[Session, Part] = {}
-        self.crashed = self.closed = self.is_popup = False
+        self.crashed = self.closed = self.is_popup = self.is_filmed = False
         session.on("Page.javascriptDialogOpening", self._dialog_opened)
         session.on("Page.javascriptDialogClosed", self._dialog_closed)
         session.on("Inspector.targetCrashed", lambda _: self._set_crashed(True))
@@ -166,7 +168,7 @@ class Tab:
 
     def restore_touch(self) -> None:
         """A screenshot that goes beyond the viewport makes Chromium forget it."""
-        for session in self._documents() if self.shared.emulator.device else ():
+        for session in self.documents() if self.shared.emulator.device else ():
             self.shared.emulator.set_touch(session)
 
     def restore_mouse(self) -> asyncio.Future[Json]:
@@ -176,11 +178,11 @@ class Tab:
 
     def reclaim_processes(self) -> None:
         """For when a session has ended, and may have taken its process's overrides with it."""
-        for session in () if self.shared.attached else self._documents():
+        for session in () if self.shared.attached else self.documents():
             self.shared.emulator.claim_process(session)
             self.shared.emulator.restate_network(session)
 
-    def _documents(self) -> list[Session]:
+    def documents(self) -> list[Session]:
         return [session for session, part in self._parts.items() if part != "worker"]
 
     def set_dialog(self, dialog: Dialog | None) -> None:
@@ -248,6 +250,7 @@ class Tab:
         session.on("Target.attachedToTarget", self._part_attached)
         session.on("Page.fileChooserOpened", self._chooser_opened)
         session.on("Runtime.bindingCalled", self._message_shown)
+        session.on("Runtime.bindingCalled", self._secret_exposed)
         session.on("Runtime.bindingCalled", partial(self._password_typed, session))
 
         def learn_frames(tree: asyncio.Future[Json]) -> None:
@@ -261,6 +264,7 @@ class Tab:
             watch_for_webgl(session, self.shared.events)
         send("Page.addScriptToEvaluateOnNewDocument", source=page_hooks(), runImmediately=True)
         send("Page.setInterceptFileChooserDialog", enabled=True)
+        self.curtain.follow(session)
         follow_requests(session)
         send("Runtime.enable")
         send("Runtime.setCustomObjectFormatterEnabled", enabled=True)  # for console.js; only after that
@@ -318,6 +322,9 @@ class Tab:
     def _message_shown(self, event: Json) -> None:
         if event["name"] == MESSAGE_BINDING:
             self.shared.events.tell_message(event["payload"], self.id if len(self.shared.tabs) > 1 else None)
+
+    def _secret_exposed(self, event: Json) -> None:
+        self.curtain.exposures += event["name"] == EXPOSURE_BINDING
 
     def _password_typed(self, session: Session, event: Json) -> None:
         if event["name"] == PASSWORD_BINDING and self.shared.take_over.is_on:

@@ -18,6 +18,7 @@ MAX_NEW_LISTENERS = 20_000
 # The functions by which our scripts reach the server. The page's own world does not have them.
 MESSAGE_BINDING = "tellMessage"
 PASSWORD_BINDING = "tellPassword"
+EXPOSURE_BINDING = "tellExposure"
 _HANDLES_A_CALL = 2000
 _CLICK_EVENTS = {"click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu"}
 _CLOSED_ROOT = '<template shadowrootmode="closed"'
@@ -41,6 +42,7 @@ class World:
         self.origin = ""
         # The pattern of the secrets that it has been told to conceal.
         self.concealed: str | None = None
+        self.is_uncovered = False
         self.context = context
         self._api = api
         self.document = document
@@ -51,7 +53,7 @@ class World:
     async def create(cls, session: Session, frame_id: str) -> Self:
         # Frames that share a name share their nodes' wrappers, and a parent's then fail `instanceof` here.
         name = f"pmcp-{frame_id}"
-        for binding in (MESSAGE_BINDING, PASSWORD_BINDING):
+        for binding in (MESSAGE_BINDING, PASSWORD_BINDING, EXPOSURE_BINDING):
             session.send("Runtime.addBinding", name=binding, executionContextName=name)
         made = await session.send("Page.createIsolatedWorld", frameId=frame_id, worldName=name)
         context = made["executionContextId"]

@@ -50,6 +50,10 @@ async def test_it_is_kept_from_the_agent_which_can_still_sign_in(pmcp_home, tmp_
 
             # Another password, and the person sends the form.
             await agent.do("browser_navigate", url=site.url())
+            await agent.do("browser_record", action="start", name="person", video=True)
             await person_types(daemon, agent, site, "an0ther-one", "Enter")
             await agent.do("browser_wait", text="Wrong")
             assert "pw=•••" in await agent.do("browser_snapshot")
+            reply = await agent.do("browser_record", action="stop")
+            assert "where a person began to type" in reply or "There is no video" in reply
+            assert "an0ther" not in next(pmcp_home.rglob("person.html")).read_text()
