@@ -75,6 +75,7 @@ class Query:
 
     workspace: str | None = None
     workspace_id: str | None = None
+    team: str | None = None
     since: float | None = None
     until: float | None = None
     trouble: Trouble = Trouble.NONE
@@ -177,6 +178,7 @@ class Store:
     def _select(self, columns: str, query: Query, order: str) -> list[Any]:
         conditions = {
             "(workspace = :workspace OR workspace_id = :workspace_id)": query.workspace or query.workspace_id,
+            "team = :team": query.team is not None,
             # By id, in which the rows are sorted: a search for a rare one then ends where that time begins.
             f"time >= :since AND id >= ({_FIRST_SINCE})": query.since is not None,
             "time < :until": query.until is not None,

@@ -40,5 +40,6 @@ XauthorityFlag = Annotated[
 ]
 WorkspaceFlag = Annotated[Path | None, typer.Option("--workspace-folder", hidden=True)]
 AuditFlag = Annotated[Path | None, typer.Option("--audit-folder", hidden=True)]
+TeamFlag = Annotated[str | None, typer.Option("--team", hidden=True)]
 SupervisedFlag = Annotated[bool, typer.Option("--supervised", hidden=True)]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]

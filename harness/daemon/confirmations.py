@@ -14,6 +14,7 @@ from harness.common.errors import HarnessError
 from harness.common.tasks import Signal
 from harness.common.text import quoted
 
+# For each team, so that none can keep the others from asking.
 MAX_WAITING = 50
 # Above the most that any tool types. A person is never asked about arguments that they cannot see whole.
 MAX_ARGUMENT_CHARS = 120_000
@@ -43,7 +44,8 @@ class Confirmations:
         self.waiting: dict[str, Confirmation] = {}
 
     async def ask(self, logged: LoggedCall, intent: Intent, seconds: float) -> Decision:
-        if len(self.waiting) >= MAX_WAITING:
+        team = logged.entry.place.team
+        if sum(each.logged.entry.place.team == team for each in self.waiting.values()) >= MAX_WAITING:
             raise HarnessError(f"{MAX_WAITING} calls wait for a person already. This one was not run.")
         text = json.dumps(intent.call.arguments, ensure_ascii=False)
         if len(text) > MAX_ARGUMENT_CHARS:

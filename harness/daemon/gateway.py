@@ -19,7 +19,6 @@ from harness.daemon.activity import Activity
 from harness.daemon.backends.interface import KINDS, Kind
 from harness.daemon.failures import explain
 from harness.daemon.workspaces.workspace import Workspace
-from harness.policy.control_file import ControlFile
 from harness.policy.permissions import TOOL_NAMES
 from harness.protocol.messages import ListTools
 
@@ -34,14 +33,13 @@ INSTRUCTIONS = (
 
 
 class Gateway:
-    def __init__(self, control: ControlFile, activity: Activity) -> None:
-        self._control = control
+    def __init__(self, activity: Activity) -> None:
         self._activity = activity
         self._tools: dict[Kind, list[ToolListing]] = {}
         self._listing = {kind: anyio.Lock() for kind in KINDS}
 
     async def list_tools(self, workspace: Workspace) -> list[ToolListing]:
-        config = self._control.last_good()
+        config = workspace.control.last_good()
         kinds = (kind for kind in KINDS if config.is_enabled(kind.tool_set))
         lists = await together(self.tools_of(kind, workspace) for kind in kinds)
         return [tool for tools in lists for tool in tools if config.offers(tool.name)]
@@ -59,7 +57,7 @@ class Gateway:
         call = logged.call
         kind = next((kind for kind in KINDS if call.tool.startswith(f"{kind.tool_set}_")), None)
         if not kind:
-            offered = filter(self._control.last_good().offers, TOOL_NAMES)
+            offered = filter(workspace.control.last_good().offers, TOOL_NAMES)
             return Outcome(str(unknown_tool(call.tool, offered)), status=Status.INVALID)
         try:
             return await workspace.call(kind, logged)

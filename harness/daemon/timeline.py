@@ -20,6 +20,7 @@ _KINDS = ("call", "connection")
 
 class LogSearch(Model):
     workspace: str | None = None
+    team: str | None = None
     show: Literal["all", "trouble", "refused", "admin"] = "all"
     find: str = Field(default="", max_length=1000)
     since: float | None = None
@@ -30,10 +31,11 @@ class LogSearch(Model):
 
 async def search(asked: LogSearch, workspaces: Workspaces) -> dict[str, Any]:
     """Newest first."""
-    known = (each.record.id for each in workspaces if each.name == asked.workspace)
+    known = (each.record.id for each in workspaces if (each.name, each.team) == (asked.workspace, asked.team))
     query = Query(
         workspace=asked.workspace,
         workspace_id=next(known, asked.workspace),
+        team=asked.team,
         since=asked.since,
         until=asked.until,
         trouble={"trouble": Trouble.FAILED, "refused": Trouble.REFUSED}.get(asked.show, Trouble.NONE),

@@ -6,13 +6,15 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt, model_validator
 
-from harness.common.errors import HarnessError
+from harness.common.errors import BadFile, HarnessError
 from harness.common.models import Model
 from harness.common.sizes import MIB, parse_size
 from harness.common.tomlfile import read_model
 from harness.paths import config_folder
 from harness.policy.permissions import Permissions
+from harness.policy.proxy import BypassEntry, ProxyPassword, ProxyUrl, ProxyUser
 from harness.policy.secrets import SecretConfig, SecretName
+from harness.policy.teams import TeamConfig, TeamName
 
 
 def _profile_name(name: str) -> str:
@@ -47,11 +49,14 @@ class ComputerConfig(Model):
 class ProfileConfig(Model):
     clone_from: str | None = None
     cdp_url: str | None = None
+    storage_state: Annotated[str, AfterValidator(_file_path)] | None = None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if self.clone_from and self.cdp_url:
             raise ValueError("give clone_from or cdp_url, not both")
+        if self.storage_state and (self.clone_from or self.cdp_url):
+            raise ValueError("give storage_state without clone_from or cdp_url")
         return self
 
 
@@ -60,12 +65,25 @@ class BrowserConfig(Model):
     executable: str | None = None
     headless: StrictBool = True
     webgl: StrictBool = False
+    proxy: ProxyUrl | None = None
+    proxy_user: ProxyUser | None = None
+    proxy_password: ProxyPassword | None = None
+    proxy_bypass: list[BypassEntry] = Field(default_factory=list)
+    proxy_resolves: StrictBool = False
     max_running: StrictInt = Field(default=2, ge=1, le=1024)
     max_downloads: StrictInt = Field(default=500, ge=0)
     max_downloads_size: Size = 512 * MIB
     max_profile_size: Size = 1024 * MIB
     ca_certificates: list[str] = Field(default_factory=list)
     profiles: dict[Annotated[str, AfterValidator(_profile_name)], ProfileConfig] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _whole_proxy(self) -> Self:
+        if not self.proxy and (self.proxy_user or self.proxy_bypass or self.proxy_resolves):
+            raise ValueError("proxy_user, proxy_bypass and proxy_resolves do nothing without proxy")
+        if bool(self.proxy_user) != bool(self.proxy_password):
+            raise ValueError("give both proxy_user and proxy_password, or neither")
+        return self
 
 
 class DaemonConfig(Model):
@@ -84,6 +102,9 @@ class RemoteConfig(Model):
     url: str | None = None
     token_env: str | None = None
     token_file: Annotated[str, AfterValidator(_file_path)] | None = None
+    ca_certificates: Annotated[
+        list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+    ] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -100,6 +121,40 @@ class Config(Model):
     log: LogConfig = Field(default_factory=LogConfig)
     control: RemoteConfig = Field(default_factory=RemoteConfig)
     secrets: dict[SecretName, SecretConfig] = Field(default_factory=dict)
+    teams: dict[TeamName, TeamConfig] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check_teams(self) -> Self:
+        attached: dict[str, str] = {}
+        for name, team in self.teams.items():
+            team.require_known(name, self.secrets, self.browser.profiles)
+            for profile, listed in self.browser.profiles.items():
+                url = listed.cdp_url if profile in team.profiles else None
+                if url and (other := attached.setdefault(url, name)) != name:
+                    raise ValueError(
+                        f"teams.{name}.profiles: {profile} attaches to a browser that the team {other} has "
+                        "too, so each would see the other's tabs. Give it to one team"
+                    )
+        return self
+
+    def for_team(self, name: str) -> Self:
+        """These settings, with no more than that team is given, and with no word of another."""
+        if name not in self.teams:
+            raise BadFile(f"The team {name} is no longer in control.toml.")
+        team = self.teams[name]
+        profiles = {key: each for key, each in self.browser.profiles.items() if key in team.profiles}
+        secrets = {key: each for key, each in self.secrets.items() if key in team.secrets}
+        if (for_proxy := getattr(self.browser, "proxy_password", "")) in self.secrets:
+            # The guard needs its value. With no origin and no header, an agent can send it nowhere.
+            source = self.secrets[for_proxy].model_dump(include={"env", "file", "command"})
+            secrets.setdefault(for_proxy, SecretConfig(**source))
+        narrowed = {
+            "permissions": team.permissions_under(self.permissions, name),
+            "browser": self.browser.model_copy(update={"profiles": profiles}),
+            "secrets": secrets,
+            "teams": {name: team},
+        }
+        return self.model_copy(update=narrowed)
 
     def is_enabled(self, name: str) -> bool:
         """`name` is a tool set, `browser` or `computer`, or one of its tools."""

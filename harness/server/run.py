@@ -35,8 +35,8 @@ log = logging.getLogger(__name__)
 class ServeFlags:
     """The flags that both `serve` commands take.
 
-    `workspace` and `supervised` are the daemon's: a state folder, and its protocol in place of MCP.
-    `audit_folder` is a replay's, whose state folder does not last.
+    `workspace`, `supervised` and `team` are the daemon's: a state folder, its protocol in place of MCP, and
+    the team whose settings and approval hold. `audit_folder` is a replay's, whose state folder does not last.
     """
 
     approved: Path | None
@@ -45,6 +45,7 @@ class ServeFlags:
     no_scope: bool
     workspace: Path | None
     supervised: bool
+    team: str | None = None
     audit_folder: Path | None = None
 
 
@@ -77,7 +78,7 @@ async def _serve_mcp[S: Session](spec: ServerSpec[S], flags: ServeFlags, streams
         from harness.activity.log import ActivityLog
         from harness.mcp.server import Context, client_name, serve_messages, tool_server
 
-    control = ControlFile(flags.config)
+    control = ControlFile(flags.config).of_team(flags.team)
     with closing(ActivityLog(control)) as activity:
         async with task_group() as tasks:
             path = _call_path(spec, flags, control, OwnLog(activity), tasks)
@@ -102,7 +103,10 @@ async def _serve_daemon[S: Session](spec: ServerSpec[S], flags: ServeFlags, stre
 
     async with task_group() as tasks:
         link = DaemonLink(streams.write, spec.tools, remote, tasks)
-        await link.serve(_call_path(spec, flags, ControlFile(flags.config), link, tasks), streams.messages())
+        await link.serve(
+            _call_path(spec, flags, ControlFile(flags.config).of_team(flags.team), link, tasks),
+            streams.messages(),
+        )
 
 
 def _call_path[S: Session](
@@ -112,7 +116,9 @@ def _call_path[S: Session](
     tasks.start_soon(supervisor.keep_flushing_refusals)
 
     def start() -> AbstractAsyncContextManager[S]:
-        settings = Settings(control.current(), control.path, flags.approved, state, flags.audit_folder)
+        config = control.current()
+        approved = control.team_approval(config.teams[flags.team]) if flags.team else flags.approved
+        settings = Settings(config, control.path, approved, state, flags.team, flags.audit_folder)
         clear_abandoned(state)
         return spec.open_session(settings, supervisor)
 

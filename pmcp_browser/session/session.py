@@ -75,7 +75,12 @@ class BrowserSession:
         self.passwords = Passwords()
         self.secrets = Secrets(settings)
         self.take_over = TakeOver(self.secrets)
-        self.slots = Slots(settings.config.browser.max_running, supervisor.free_browser_slot, self.signal)
+        self.slots = Slots(
+            settings.config.browser.max_running,
+            supervisor.free_browser_slot,
+            self.signal,
+            bool(settings.team),
+        )
         self._supervisor = supervisor
         self._notices = Notices()
         self._approval = Approval()

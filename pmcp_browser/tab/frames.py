@@ -21,6 +21,7 @@ type Prepare = Callable[["Frame", World], Awaitable[None]]
 class Frame:
     """`origin` and `context_id` are those of the JavaScript context in which its own scripts run.
 
+    `shown_at` is when it got its document, and `earlier_origins` are those of the pages before.
     `prepare` sees its world before each use. `had_password`: a person has typed one into this document.
     `left_by_person`: it has not been looked into since a take-over.
     """
@@ -33,6 +34,9 @@ class Frame:
     origin: str = ""
     context_id: str = ""
     failed: bool = False
+    created_at: float = field(default_factory=anyio.current_time)
+    shown_at: float = 0
+    earlier_origins: set[str] = field(default_factory=set)
     had_password: bool = False
     left_by_person: bool = False
     current_world: World | None = None
@@ -139,6 +143,9 @@ class Frames:
 
     def _navigated(self, about: Json, session: Session) -> None:
         if frame := self.place(about["id"], about.get("parentId"), session):
+            if frame.url and not frame.url.startswith("about:"):
+                frame.earlier_origins.add(frame.origin or "null")
+            frame.shown_at = anyio.current_time()
             frame.url = about.get("unreachableUrl") or about["url"] + about.get("urlFragment", "")
             frame.failed = "unreachableUrl" in about
             frame.origin = ""

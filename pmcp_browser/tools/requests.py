@@ -16,7 +16,7 @@ from harness.common.tasks import together
 from harness.common.text import notice, one_line, quoted
 from harness.policy.secrets import origin_of
 from pmcp_browser.browser.script_access import closed_to, require_mockable
-from pmcp_browser.tab.faults import is_guards_doing
+from pmcp_browser.tab.faults import may_be_guards_doing
 from pmcp_browser.tab.tab import Tab
 from pmcp_browser.tab.urls import endpoint, shown
 from pmcp_browser.tools.arguments import InProfile, InTab, PageNumber
@@ -140,7 +140,7 @@ def _line(tab: Tab, request: Request, mask: Mask) -> str:
 
 
 def _result(tab: Tab, request: Request) -> str:
-    failure = is_guards_doing(request) and tab.shared.events.failure_for(request.url, request.started - 1)
+    failure = may_be_guards_doing(request) and tab.shared.events.failure_for(request.url, request.started - 1)
     if failure:
         return f"{'refused' if failure.refused else 'failed'} ({failure.reason})"
     status = str(request.status or "")

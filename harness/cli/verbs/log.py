@@ -28,6 +28,7 @@ def register(app: typer.Typer) -> None:
 
 def log(
     workspace: Annotated[str | None, typer.Option(metavar="NAME", help="Also a deleted one.")] = None,
+    team: Annotated[str | None, typer.Option(metavar="NAME", help="Only that team's entries.")] = None,
     since: Annotated[
         str | None, typer.Option(metavar="TIME", help="30m, 2h, 7d, 2026-03-31 or 2026-03-31T14:00.")
     ] = None,
@@ -51,10 +52,13 @@ def log(
     from harness.daemon.workspaces.store import lookup
 
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # for `| head`
-    record = lookup(workspace) if workspace else None
+    if workspace and "/" in workspace and team is None:
+        team, _, workspace = workspace.partition("/")
+    record = lookup(workspace, team) if workspace else None
     query = Query(
         workspace=workspace,
         workspace_id=record.id if record else workspace,
+        team=team,
         since=None if since is None else _time(since),
         trouble=Trouble.REFUSED if refused else Trouble.NONE,
         find=find,
@@ -82,7 +86,10 @@ def _print(entries: Iterable["Entry | None"], as_json: bool) -> bool:
         elif as_json:
             print(json.dumps(entry.to_json()))
         else:
-            when, where = datetime.fromtimestamp(entry.time), entry.place.workspace
+            when, where = (
+                datetime.fromtimestamp(entry.time),
+                "/".join(filter(None, (entry.place.team, entry.place.workspace))),
+            )
             if when.date() != day:
                 print(f"— {(day := when.date()):%A, %Y-%m-%d} —")
             print(f"{when:%H:%M:%S} {story(entry)}{f'  [{where}]' if where else ''}")

@@ -7,28 +7,22 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import anyio
 from mcp.server.transport_security import RequestBodyLimitMiddleware
 from pydantic import StrictBool
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route, WebSocketRoute
-from starlette.types import ASGIApp
+from starlette.routing import Route, WebSocketRoute, request_response
 from starlette.websockets import WebSocket
 
-from harness.activity.entries import CONSOLE, Place
+from harness.activity.entries import Place
 from harness.common.errors import BadInput, HarnessError
 from harness.common.models import Model
 from harness.common.stdio import MAX_MESSAGE_BYTES
-from harness.common.text import one_line
-from harness.daemon.announcement import PERSON_HEADER
 from harness.daemon.backends.local import server_environment
 from harness.daemon.failures import explain
-from harness.daemon.http.access import refusal
+from harness.daemon.http.access import person_of, refusal
 from harness.daemon.http.live import Console
 from harness.daemon.http.settings_form import read_form, save_form
 from harness.daemon.options import Options
@@ -71,7 +65,7 @@ class Api:
         self._examining = anyio.Lock()
 
     def _note(self, request: Request, action: str, what: str, place: Place) -> None:
-        self._daemon.activity.note(_person(request), action, what, place)
+        self._daemon.activity.note(person_of(request), action, what, place)
 
     async def live(self, socket: WebSocket) -> None:
         await Console(self._daemon, socket).run()
@@ -122,6 +116,10 @@ class Api:
         self._note(request, *record.deletion())
         return {}
 
+    async def refresh_teams(self, _request: Request) -> object:
+        self._daemon.teams.refresh()
+        return {}
+
     async def settings(self, _request: Request) -> object:
         return read_form(self._daemon.control)
 
@@ -129,7 +127,7 @@ class Api:
         values = (await _body(request, Edit)).values
         self._daemon.activity.note_settings()
         save_form(self._daemon.control, values)
-        self._daemon.activity.note_settings(_person(request))
+        self._daemon.activity.note_settings(person_of(request))
         return read_form(self._daemon.control)
 
     async def doctor(self, _request: Request) -> object:
@@ -156,11 +154,6 @@ class Api:
         raise HarnessError(f"harness doctor took more than {DOCTOR_SECONDS} s. Run it in a terminal.")
 
 
-def _person(request: Request) -> str:
-    """Our commands say which user runs them. Whoever has the console's token could say anything."""
-    return one_line(unquote(request.headers.get(PERSON_HEADER, "")), 60) or CONSOLE
-
-
 def _project_of(approved: Path | None) -> str:
     """The folder whose pmcp.toml doctor should look at."""
     with suppress(OSError, ValueError, KeyError, TypeError):
@@ -185,7 +178,9 @@ def _json_route(method: str, path: str, handler: Callable[[Request], Awaitable[o
         except (HarnessError, OSError) as error:
             return refusal(400 if isinstance(error, BadInput) else 409, explain(error))
 
-    return Route(path, respond, methods=[method])
+    return Route(
+        path, RequestBodyLimitMiddleware(request_response(respond), MAX_MESSAGE_BYTES), methods=[method]
+    )
 
 
 def _file_route(path: str, file: Path, assets_path: str) -> Route:
@@ -198,15 +193,10 @@ def _file_route(path: str, file: Path, assets_path: str) -> Route:
     return Route(path, respond)
 
 
-async def _no_such_route(_request: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
-    return refusal(error.status_code, f"{error.detail}. The daemon's manual lists its routes.")
-
-
-def console_app(daemon: Daemon, assets_path: str) -> ASGIApp:
+def console_routes(daemon: Daemon, assets_path: str) -> list[Route | WebSocketRoute]:
     api, folder = Api(daemon), Path(__file__).parent.with_name("console")
     assets = (file for file in folder.iterdir() if file.suffix in _MEDIA_TYPES)
-    routes = [
+    return [
         _file_route("/", folder / "index.html", assets_path),
         *(_file_route(f"{assets_path}/{file.name}", file, assets_path) for file in assets),
         WebSocketRoute("/api/live", api.live),
@@ -219,9 +209,8 @@ def console_app(daemon: Daemon, assets_path: str) -> ASGIApp:
         _json_route("GET", "/api/workspaces", api.workspaces),
         _json_route("PATCH", "/api/workspaces/{name}", api.rename),
         _json_route("DELETE", "/api/workspaces/{name}", api.delete),
+        _json_route("POST", "/api/teams/refresh", api.refresh_teams),
         _json_route("GET", "/api/settings", api.settings),
         _json_route("PATCH", "/api/settings", api.edit_settings),
         _json_route("GET", "/api/doctor", api.doctor),
     ]
-    app = Starlette(routes=routes, exception_handlers={HTTPException: _no_such_route})
-    return RequestBodyLimitMiddleware(app, MAX_MESSAGE_BYTES)
