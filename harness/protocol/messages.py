@@ -102,7 +102,7 @@ class Frame:
 
 @dataclass(frozen=True)
 class Copied:
-    """What a person has copied. `text` is empty if it is no text or too long, and None if that was refused."""
+    """What a person has copied. `text` is empty if it is no text or too long, and None if refused."""
 
     id: str
     text: str | None = field(repr=False)

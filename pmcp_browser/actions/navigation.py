@@ -46,19 +46,45 @@ async def navigate(browser: Browser, tab: Tab, typed: str) -> Outcome:
 
 
 async def _navigate(browser: Browser, tab: Tab, addresses: list[str]) -> Outcome:
-    *first, last = addresses
+    last = addresses[-1]
     # Only a jump within the page leaves lines to compare.
     within_page = (
         "#" in last and last.partition("#")[0] == tab.url.partition("#")[0] and not tab.frames.main.failed
     )
     async with watch(browser, tab, compare=within_page) as report:
-        for url in first:
-            await _load(tab, url, report)
-            if not await _lacks_https(tab):
-                break
-        else:
-            await _load(tab, last, report)
+        await _load_first(tab, addresses, report)
     return report.outcome()
+
+
+async def _load_first(tab: Tab, addresses: list[str], report: ActionReport) -> None:
+    for url in addresses[:-1]:
+        await _load(tab, url, report)
+        if not await _lacks_https(tab):
+            return
+    await _load(tab, addresses[-1], report)
+
+
+async def steer(browser: Browser, tab: Tab, addresses: list[str]) -> None:
+    """As `navigate`, for a person. Nothing is read, and what the agent has yet to be told is kept for it."""
+
+    async def load(into: Tab) -> None:
+        async with into.monitored():
+            await _load_first(into, addresses, ActionReport(browser, into))
+
+    await require_reachable(browser, addresses[-1])
+    with suppress(_HeldUp):
+        if await _make_way(tab):
+            return await load(tab)
+    return await load(await _start_afresh(browser, tab))
+
+
+async def steer_back(browser: Browser, tab: Tab) -> None:
+    history = await tab.session.send("Page.getNavigationHistory")
+    if earlier := history["entries"][: history["currentIndex"]]:
+        if await _make_way(tab):
+            await tab.session.send("Page.navigateToHistoryEntry", entryId=earlier[-1]["id"])
+        else:
+            await steer(browser, await _start_afresh(browser, tab), [earlier[-1]["url"]])
 
 
 async def go_through_history(browser: Browser, tab: Tab, step: int) -> Outcome:

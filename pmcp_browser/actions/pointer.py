@@ -109,13 +109,12 @@ async def press_on(reached: Reached, report: ActionReport, press: Press, *, anyw
     try:
         await press.down(tab, point)
         seen = await ask_unless_leaving(tab, world, "afterPress") or {"outcome": "hit"}
+        moved_to = await in_viewport(element, seen["moved"]) if "moved" in seen else None
     except BaseException:
         press.up(tab, point)
         raise
     if seen["outcome"] == "hit" or (seen["outcome"] == "lost" and reached.embedded):
-        if "moved" in seen:
-            return await in_viewport(element, seen["moved"])
-        return None if "slipped" in seen else point
+        return moved_to or (None if "slipped" in seen else point)
     await press.up(tab, point)
     world.start("endGuard")
     if seen["outcome"] == "missed":

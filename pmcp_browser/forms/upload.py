@@ -6,12 +6,14 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from harness.common.errors import BadInput, HarnessError
 from harness.common.text import quoted
 from harness.process.identity import chown_to_sandbox
 from pmcp_browser.actions.pointer import PLAIN, click
 from pmcp_browser.actions.reporting.report import ActionReport
+from pmcp_browser.chromium.cdp import Json
 from pmcp_browser.chromium.launch import Exchange
 from pmcp_browser.elements.element import Element
 from pmcp_browser.elements.search import select
@@ -27,22 +29,29 @@ CHOOSER_SECONDS = 2
 
 def stage_files(names: Sequence[str], folders: Sequence[Path], exchange: Exchange) -> list[Path]:
     """Copy the files to where the browser can read them, and give their paths as it sees them."""
-    uploads = exchange.ours / "uploads"
     with ExitStack() as stack:
-        sources = [stack.enter_context(open_within(name, folders)) for name in names]
-        used = sum(path.stat().st_size for path in uploads.glob("*/*"))
-        if used + sum(os.fstat(source.fileno()).st_size for source in sources) > MAX_BYTES:
-            raise HarnessError(
-                "The uploads of a launch are limited to 512 MiB. browser_close starts the count again."
-            )
-        staged = []
-        for name, source in zip(names, sources, strict=True):
-            copy = Path(tempfile.mkdtemp(dir=uploads)) / Path(name).name
-            with copy.open("xb") as destination:
-                shutil.copyfileobj(source, destination)
-            chown_to_sandbox(copy.parent)
-            staged.append(exchange.theirs / copy.relative_to(exchange.ours))
+        return stage_copies(
+            [(name, stack.enter_context(open_within(name, folders))) for name in names], exchange
+        )
+
+
+def stage_copies(sources: Sequence[tuple[str, BinaryIO]], exchange: Exchange) -> list[Path]:
+    require_room(sum(os.fstat(source.fileno()).st_size for _, source in sources), exchange)
+    staged = []
+    for name, source in sources:
+        copy = Path(tempfile.mkdtemp(dir=exchange.ours / "uploads")) / Path(name).name
+        with copy.open("xb") as destination:
+            shutil.copyfileobj(source, destination)
+        chown_to_sandbox(copy.parent)
+        staged.append(exchange.theirs / copy.relative_to(exchange.ours))
     return staged
+
+
+def require_room(size: int, exchange: Exchange) -> None:
+    if size + sum(path.stat().st_size for path in exchange.ours.glob("uploads/*/*")) > MAX_BYTES:
+        raise HarnessError(
+            "The uploads of a launch are limited to 512 MiB. browser_close starts the count again."
+        )
 
 
 async def upload(tab: Tab, target: Target | None, files: Sequence[Path], report: ActionReport) -> None:
@@ -61,13 +70,17 @@ async def upload(tab: Tab, target: Target | None, files: Sequence[Path], report:
     return await _give(field, files, report)
 
 
-async def _give(field: Element, files: Sequence[Path], report: ActionReport) -> None:
+def require_takes(field: Element, count: int) -> None:
     if field.about["disabled"]:
         raise Disabled(f"{field} is disabled, so no file was given to it.")
     if field.about["folder"]:
         raise BadInput(f"{field} asks for a folder, and only files can be uploaded.")
-    if len(files) > 1 and not field.about["multiple"]:
-        raise BadInput(f"{field} takes one file, not {len(files)}.")
+    if count > 1 and not field.about["multiple"]:
+        raise BadInput(f"{field} takes one file, not {count}.")
+
+
+async def _give(field: Element, files: Sequence[Path], report: ActionReport) -> None:
+    require_takes(field, len(files))
     report.aim(field.world)
     handle = await field.world.handle(field.id)
     report.did(f"Gave {_names(files)} to {field}.")
@@ -103,6 +116,14 @@ def _names(files: Sequence[Path]) -> str:
     return ", ".join(quoted(file.name) for file in files)
 
 
+async def chooser_input(tab: Tab, chooser: Json) -> Element | None:
+    if frame := tab.frames.by_id.get(chooser["frameId"]):
+        world = await frame.world()
+        for handle in await world.adopt([chooser["backendNodeId"]]):
+            return Element(tab, world, await world.call("describeFileInput", handle))
+    return None
+
+
 async def waiting_file_input(tab: Tab) -> Element:
     """That of the open file chooser, or else the page's only one."""
     chooser = tab.file_chooser
@@ -112,10 +133,8 @@ async def waiting_file_input(tab: Tab) -> Element:
             "The page's last picker was for a folder, or for saving, and takes no upload. Give the ref of a "
             "file input or a drop zone."
         )
-    if chooser and (frame := tab.frames.by_id.get(chooser["frameId"])):
-        world = await frame.world()
-        for handle in await world.adopt([chooser["backendNodeId"]]):
-            return Element(tab, world, await world.call("describeFileInput", handle))
+    if chooser and (field := await chooser_input(tab, chooser)):
+        return field
     only = await select(tab, "input[type=file]")
     if not only or only.about["matches"] > 1:
         raise BadInput(

@@ -43,6 +43,8 @@ class TakeOver:
 
     def __init__(self, secrets: Secrets) -> None:
         self.is_on = False
+        # Only until the hand-back.
+        self.has_person = False
         self._secrets = secrets
         self._typed: dict[str, Passwords] = defaultdict(Passwords)
 

@@ -18,7 +18,10 @@ class Answer:
 
 @dataclass(frozen=True)
 class Dialog:
-    """`kind` is confirm, prompt, leave-page or sign-in. `origin` is the site that asks for a sign-in."""
+    """`kind` is confirm, prompt, leave-page or sign-in, and for a person alert.
+
+    `origin` is the site that asks for a sign-in.
+    """
 
     kind: str
     message: str

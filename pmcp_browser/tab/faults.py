@@ -93,14 +93,15 @@ def may_be_guards_doing(request: Request) -> bool:
     return is_guards_doing(request) or any(sign in (request.error or "") for sign in closed)
 
 
-async def explain_failed_load(tab: Tab, load: Load) -> str:
+async def explain_failed_load(tab: Tab, load: Load, *, tells_agent: bool = True) -> str:
     request = tab.network.requests.get(load.id)
     if not request:
         return f"{shown(load.url)} could not be loaded."
     if request.is_mocked and not request.status:
         return f"{shown(request.url)} could not be loaded, as browser_mock failed it."
     if failure := await guard_failure(tab, request):
-        tab.shared.events.mark_told(failure)
+        if tells_agent:
+            tab.shared.events.mark_told(failure)
         redirected = endpoint(request.url) != endpoint(load.url)
         return (f"{shown(load.url)} redirects. " if redirected else "") + failure.explain()
     error = (request.error or "").removeprefix("net::")

@@ -1,5 +1,6 @@
 """A tab's pictures as it draws them, for as long as somebody watches."""
 
+import asyncio
 import base64
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +22,15 @@ class Screencast:
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
         self._watchers = 0
+        self._starting: asyncio.Future[Json] | None = None
         self.picture: bytes | None = None
+
+    def start_again(self) -> None:
+        """Chromium refuses a start between two pages, and may accept one and draw nothing."""
+        if not self._starting or self._starting.done():
+            if self._starting:
+                self._tab.session.send("Page.stopScreencast")
+            self._starting = self._tab.session.send("Page.startScreencast", **_OPTIONS)
 
     def _drawn(self, frame: Json) -> None:
         self._tab.session.send("Page.screencastFrameAck", sessionId=frame["sessionId"])
@@ -37,7 +46,7 @@ def screencast(tab: Tab) -> Iterator[Screencast]:
     cast = _casts.setdefault(tab, Screencast(tab))
     if not cast._watchers:
         tab.session.on("Page.screencastFrame", cast._drawn)
-        tab.session.send("Page.startScreencast", **_OPTIONS)
+        cast.start_again()
     cast._watchers += 1
     try:
         yield cast

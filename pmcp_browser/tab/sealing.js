@@ -35,7 +35,7 @@ function cancel(event) {
 
 function refuseCopy(event) {
   cancel(event);
-  if (effects) effects.copied = false;
+  setCopied(false);
 }
 
 // An event does not say where in a closed shadow root it is.

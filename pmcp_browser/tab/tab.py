@@ -364,10 +364,11 @@ class Tab:
                     "The page was leaving already, and did not get that answer. Look with browser_snapshot."
                 ) from None
 
+        is_for_nobody = kind == "alert" and not self.shared.take_over.has_person
         self.departure.note_opened(event.get("frameId", ""))
         if self.departure.is_closing:
             send(Answer(accept=kind == "leave-page"))
-        elif kind == "alert" or (kind != "leave-page" and self.departure.is_under_way):
+        elif is_for_nobody or (kind != "leave-page" and self.departure.is_under_way):
             send(Answer(accept=kind == "alert"))
             self.shared.events.tell(dismissed)
         else:

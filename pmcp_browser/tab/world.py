@@ -18,6 +18,7 @@ MAX_NEW_LISTENERS = 20_000
 # The functions by which our scripts reach the server. The page's own world does not have them.
 MESSAGE_BINDING = "tellMessage"
 PASSWORD_BINDING = "tellPassword"
+PERSON_BINDING = "tellPerson"
 EXPOSURE_BINDING = "tellExposure"
 _HANDLES_A_CALL = 2000
 _CLICK_EVENTS = {"click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "contextmenu"}
@@ -53,7 +54,7 @@ class World:
     async def create(cls, session: Session, frame_id: str) -> Self:
         # Frames that share a name share their nodes' wrappers, and a parent's then fail `instanceof` here.
         name = f"pmcp-{frame_id}"
-        for binding in (MESSAGE_BINDING, PASSWORD_BINDING, EXPOSURE_BINDING):
+        for binding in (MESSAGE_BINDING, PASSWORD_BINDING, PERSON_BINDING, EXPOSURE_BINDING):
             session.send("Runtime.addBinding", name=binding, executionContextName=name)
         made = await session.send("Page.createIsolatedWorld", frameId=frame_id, worldName=name)
         context = made["executionContextId"]

@@ -1,16 +1,22 @@
 // A person's mouse and keyboard over the live view, as the gestures of harness/protocol/messages.py.
 
+import { pasteOf } from "./clipboard.js";
 import { toast } from "./dom.js";
 
 const BUTTONS = ["left", "middle", "right"];
-const MAX_PASTE = 10000;
+const MAX_TEXT = 10000;
 const LINE_PIXELS = 40;
 const NAMED_KEY = /^(Enter|Tab|Escape|Backspace|Delete|Insert|Home|End|Page(Up|Down)|Arrow\w+|ContextMenu|F\d+)$/;
+const US_KEYS = {
+  Space: " ", Backquote: "`", Minus: "-", Equal: "=", BracketLeft: "[", BracketRight: "]", Backslash: "\\",
+  Semicolon: ";", Quote: "'", Comma: ",", Period: ".", Slash: "/",
+};
 const IS_MAC = navigator.platform.startsWith("Mac");
 
-/** `keys` is a hidden text area: through it, dead keys, input methods and pasting all arrive as text. */
+/** `keys` is a hidden text area: through it, dead keys and input methods arrive as text. */
 export function captureGestures({ screen, keys, perform, leave }) {
   const held = new Set();
+  let pasteKeys = {};
   const active = () => !keys.disabled;
 
   function pointer(kind, event, rest) {
@@ -31,7 +37,11 @@ export function captureGestures({ screen, keys, perform, leave }) {
     pointer("down", event, press(event));
   });
   // On the window, so that a drag may leave the picture.
-  addEventListener("mouseup", (event) => held.delete(event.button) && pointer("up", event, press(event)));
+  addEventListener("mouseup", (event) => {
+    if (!held.delete(event.button)) return;
+    event.preventDefault(); // on Linux, the middle button would paste this machine's selection
+    pointer("up", event, press(event));
+  });
   addEventListener("mousemove", (event) => {
     if (active() && (held.size || event.target === screen)) pointer("move", event, { button: BUTTONS[[...held][0]] });
   });
@@ -50,21 +60,39 @@ export function captureGestures({ screen, keys, perform, leave }) {
     // AltGr, and Option on a Mac, type characters.
     const typing = event.getModifierState("AltGraph") || (IS_MAC && !event.metaKey && !event.ctrlKey);
     const shortcut = character && !typing && modifiers.some((modifier) => modifier !== "shift");
-    if (shortcut && event.key.toLowerCase() === "v" && !event.altKey) return; // pastes this machine's clipboard
     if (!shortcut && !NAMED_KEY.test(event.key)) return;
+    const key = shortcut ? latinKey(event) : event.key;
+    const pastes = key === "Insert" ? String(modifiers) === "shift" : /^v$/i.test(key) && /^ctrl(,shift)?$/.test(modifiers);
+    if (pastes) return void (pasteKeys = { key, modifiers }); // only the browser's own paste brings the clipboard
     event.preventDefault();
-    if (event.key === "Escape" && event.shiftKey) leave();
-    else perform({ kind: "key", key: event.key, modifiers });
+    if (key === "Escape" && event.shiftKey) leave();
+    else perform({ kind: "key", key, modifiers });
   });
+
+  keys.addEventListener("paste", (event) => {
+    event.preventDefault();
+    sendWithin({ kind: "paste", ...pasteKeys, ...pasteOf(event.clipboardData.getData("text/plain")) });
+    pasteKeys = {};
+  });
+
+  function sendWithin(gesture) {
+    if (gesture.text.length > MAX_TEXT) toast("Nothing was entered: the limit is 10,000 characters.");
+    else perform(gesture);
+  }
 
   function sendText(event) {
     if (event.isComposing || !keys.value) return;
-    if (keys.value.length > MAX_PASTE) toast("Nothing was pasted: the limit is 10,000 characters.");
-    else perform({ kind: "text", text: keys.value });
+    sendWithin({ kind: "text", text: keys.value });
     keys.value = "";
   }
   keys.addEventListener("input", sendText);
   keys.addEventListener("compositionend", sendText);
+}
+
+/** Under a layout of another script, a shortcut goes by the key's place. */
+function latinKey({ key, code }) {
+  if (/^[ -~]$/.test(key)) return key;
+  return /^(?:Key|Digit)(.)$/.exec(code)?.[1].toLowerCase() ?? US_KEYS[code] ?? key;
 }
 
 /** The other end is Linux, where Control does what Command does on a Mac. */

@@ -1,8 +1,10 @@
 // The live view of one workspace: its tabs and desktop, the frames, and taking over.
 
-import { on, send } from "./daemon.js";
+import { forgetCopies } from "./clipboard.js";
+import { on, send, sendSurely } from "./daemon.js";
 import { byId, setText, showRows } from "./dom.js";
 import { captureGestures } from "./gestures.js";
+import { focusPageDialog, showPageDialog } from "./page-dialog.js";
 
 const [screen, keys, address] = ["screen", "keys", "address"].map(byId);
 const DESKTOP = { key: "desktop", title: "Desktop", profile: null, id: null };
@@ -13,15 +15,22 @@ let source = DESKTOP;
 let watching = "null";
 let frame = null;
 let mine = false;
+let isLost = false;
+let isKeptWaiting = false;
 let seenKeys = new Set();
 
 const viewOf = (each) => ({ workspace: workspace.id, profile: each.profile, tab: each.id });
 const isLive = (each) => (each === DESKTOP ? workspace.desktop : Boolean(each.awake));
-const perform = (gesture) => mine && workspace && send({ type: "input", view: viewOf(source), gesture });
+const perform = (gesture) => inControl() && sendSurely({ type: "input", view: viewOf(source), gesture });
+const inControl = () => mine && !isLost && Boolean(workspace);
+const focusView = () => focusPageDialog() || keys.focus();
 
 /** `shown` is null while another page is open. */
 export function showView(newState, shown) {
-  if (shown?.id !== workspace?.id) chosen = null;
+  if (shown?.id !== workspace?.id) {
+    chosen = null;
+    setText(byId("control-notice"), "");
+  }
   [state, workspace] = [newState, shown];
   if (workspace) render();
   watch();
@@ -44,6 +53,7 @@ function render() {
   const all = sources();
   const wasMine = mine;
   mine = state.yours.includes(workspace.id);
+  if (wasMine !== mine) forgetCopies();
   // A pop-up that a person opens is shown at once, as many sign-ins use one.
   const opened = all.find((each) => each.awake && !seenKeys.has(each.key));
   if (mine && wasMine && opened) chosen = opened.key;
@@ -63,19 +73,24 @@ function render() {
   });
   if (document.activeElement !== address || !mine) address.value = source.url ?? "";
   address.placeholder = source === DESKTOP ? "This workspace’s own desktop" : "";
-  address.readOnly = byId("back").disabled = !(mine && source.awake);
+  address.readOnly = byId("back").disabled = !(inControl() && source.awake);
   byId("follow").hidden = mine || chosen === null;
 
   const theirs = workspace.state === "taken over" && !mine;
   setText(byId("take"), mine ? "Hand back" : "Take over");
-  byId("take").disabled = theirs;
-  byId("window").classList.toggle("mine", mine);
-  keys.disabled = !mine;
-  if (mine && !wasMine) keys.focus();
+  byId("take").disabled = theirs || isLost;
+  byId("window").classList.toggle("mine", inControl());
+  const gainsControl = inControl() && keys.disabled;
+  keys.disabled = !inControl();
+  if (gainsControl) {
+    setText(byId("control-notice"), "");
+    focusView();
+  }
   setText(byId("hint"), hint(theirs));
 }
 
 function hint(theirs) {
+  if (isLost) return "Not connected. The picture is old.";
   if (mine) return "You are in control, and the agent is told to wait. What you type is not logged. Shift+Esc leaves the view.";
   return theirs ? "Another console has taken over." : "You are watching. Take over to use the mouse and keyboard.";
 }
@@ -99,22 +114,15 @@ function watch() {
 
 function showFrame() {
   const live = isLive(source);
-  screen.hidden = !frame?.pictured;
+  screen.hidden = !frame?.pictured || Boolean(frame.failure);
   byId("blank").hidden = !screen.hidden;
-  const [text, action] = live ? [frame?.error ?? "", ""] : restingText();
+  const [text, action] = live ? [frame?.error || frame?.failure || frame?.notice || (frame?.dialog ? "" : "Waiting for a picture…"), ""] : restingText();
   setText(byId("blank-text"), text);
   setText(byId("wake"), action);
   byId("wake").hidden = live;
-
-  const dialog = frame?.dialog;
-  byId("page-dialog").hidden = !dialog;
-  if (!dialog) return;
-  setText(byId("page-dialog-text"), `The page asks: ${dialog.message}`);
-  const answer = byId("page-dialog-answer");
-  answer.hidden = !["prompt", "sign-in"].includes(dialog.kind);
-  answer.type = dialog.kind === "sign-in" ? "password" : "text";
-  answer.placeholder = dialog.kind === "sign-in" ? "user:password" : "";
-  for (const control of byId("page-dialog").elements) control.disabled = !mine;
+  const busy = mine && isKeptWaiting && "The page is busy. Your input is kept until it responds; the address bar leaves it.";
+  setText(byId("view-notice"), busy || (frame?.notice !== text && frame?.notice) || "");
+  showPageDialog(frame?.dialog, inControl() && perform);
 }
 
 function restingText() {
@@ -135,8 +143,30 @@ on("frame", async (message) => {
   send({ type: "shown" });
 });
 
+on("beat", ({ waiting }) => {
+  isKeptWaiting = waiting;
+  if (workspace) showFrame();
+});
+
 on("lost", () => {
   watching = undefined; // whatever is wanted next must be asked for anew
+  isLost = true;
+  if (!workspace) return;
+  setText(byId("state"), "not connected");
+  byId("state").dataset.state = "failed";
+  const held = `The connection is lost, so you are not in control. The agent is held for ${state.reconnect_seconds} s more, and then goes on without you.`;
+  if (mine) setText(byId("control-notice"), held);
+  render();
+  showFrame();
+});
+
+// This comes before the listener of main.js, which then renders.
+on("state", ({ yours }) => {
+  if (isLost && mine && !yours.length) {
+    const text = "Your take-over ended while the connection was lost: the agent is in control again, and your last input may not have arrived.";
+    setText(byId("control-notice"), text);
+  }
+  isLost = false;
 });
 
 document.addEventListener("visibilitychange", watch);
@@ -152,12 +182,16 @@ byId("bar").onsubmit = (event) => {
   perform({ kind: "navigate", text: address.value });
   keys.focus();
 };
-byId("page-dialog").onsubmit = (event) => {
-  event.preventDefault();
-  perform({ kind: "accept", text: byId("page-dialog-answer").value });
-  event.target.reset();
+byId("actual-size").onclick = ({ target }) => {
+  const isOn = byId("pan").classList.toggle("actual");
+  target.ariaPressed = isOn;
+  if (isOn) byId("pan").tabIndex = 0; // to scroll it by keys
+  else byId("pan").removeAttribute("tabindex");
 };
-byId("page-dialog-dismiss").onclick = () => perform({ kind: "dismiss" });
+byId("full-screen").hidden = !document.fullscreenEnabled;
+// The whole page, so that cards and messages are still seen.
+byId("full-screen").onclick = () => (document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen());
+document.addEventListener("fullscreenchange", () => (byId("full-screen").ariaPressed = Boolean(document.fullscreenElement)));
 byId("tabs").onkeydown = ({ key, target }) => {
   const next = { ArrowLeft: target.previousElementSibling, ArrowRight: target.nextElementSibling }[key];
   next?.click();

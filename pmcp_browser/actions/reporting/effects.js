@@ -51,8 +51,14 @@ for (const type of ["pointerdown", "keydown"]) addEventListener(type, onFirstInp
 addEventListener("scroll", (event) => effects?.icons && (effects.scrolled = event.target), { capture: true, passive: true });
 addEventListener("change", (event) => effects && isToggle(event.target) && (effects.toggled = true), true);
 
+// The text; true for something else; false where copying is off; null where nothing was copied.
+function setCopied(copied) {
+  if (effects) effects.copied = copied;
+  tellCopy(copied);
+}
+
 function noteCopy(event) {
-  if (!effects || !event.isTrusted) return;
+  if (!event.isTrusted) return;
   const field = focusedElement();
   const isTextField = isField(field) && typeof field.selectionStart === "number";
   const selected = isTextField ? field.value.slice(field.selectionStart, field.selectionEnd) : String(getSelection());
@@ -60,7 +66,7 @@ function noteCopy(event) {
   const done = new AbortController();
   const note = () => {
     const text = event.defaultPrevented ? event.clipboardData.getData("text/plain") : selected;
-    if (effects) effects.copied = isPassword(field) ? null : text;
+    setCopied(isPassword(field) ? null : text);
   };
   for (const each of event.composedPath()) for (const capture of [true, false]) each.addEventListener(event.type, note, { capture, signal: done.signal });
   setTimeout(() => done.abort());
@@ -68,7 +74,7 @@ function noteCopy(event) {
 
 for (const type of ["copy", "cut"]) addEventListener(type, noteCopy, true);
 // From `clipboard.js`, in the page's own world.
-addEventListener(`${CHANNEL}-copied`, ({ detail }) => effects && (effects.copied = typeof detail === "string" ? detail : true));
+addEventListener(`${CHANNEL}-copied`, ({ detail }) => setCopied(typeof detail === "string" ? detail : true));
 
 // The elements that are not as they were. One that was changed and changed back is not among them.
 function changedElements() {

@@ -12,6 +12,7 @@ _LIBRARY = """
     elements/reach actions/scroll forms/fields forms/dropdowns actions/guards forms/editors elements/selectors
     actions/reporting/activity actions/reporting/effects reading/messages forms/passwords
     reading/small_screen actions/emulate tab/concealing tab/sealing forms/secret_entry recording/selectors
+    person/person
 """
 # These run in the page's own world, and share one scope.
 _IN_THE_PAGE = [f"tab/injected/{name}" for name in ("timers", "clipboard", "internals", "console", "webgl")]

@@ -1,0 +1,1 @@
+"""What a person sees and does in the console, on this side."""
