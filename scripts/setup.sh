@@ -185,6 +185,9 @@ install_node_packages() {
     done < <(find "$checkout/tests" -name node_modules -prune -o -name package.json -print)
 }
 
+# Ubuntu's own is a snap, which cannot run in the tests' namespaces.
+install_firefox() { [[ -x $tools/firefox/bin/firefox ]] || conda_install firefox 'firefox>=140'; }
+
 set_up() {
     local folder
     for folder in "$checkout" "$tools" "$venv"; do
@@ -197,6 +200,7 @@ set_up() {
     if [[ $1 == demo ]]; then make_environment --no-dev --inexact; else make_environment --inexact; fi
     install_system_packages "$1"
     [[ $1 == demo ]] || install_node_packages
+    [[ $1 == demo ]] || install_firefox
     require_namespaces
     [[ $1 == demo ]] || require_namespaces_for_tests
 }

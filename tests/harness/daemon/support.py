@@ -21,7 +21,12 @@ from tests.support.processes import alive, eventually, marked_processes, wait_un
 
 
 class Daemon:
-    """`prefix` runs its commands in a lab. It takes a free port, and never waits for a slot."""
+    """`prefix` runs its commands in a lab, and `new_socket` reaches it there.
+
+    It takes a free port, and never waits for a slot.
+    """
+
+    new_socket = socket.socket
 
     def __init__(self, home, prefix=()):
         self.home = home
@@ -95,6 +100,9 @@ class Daemon:
         } | headers
         headers |= {"Authorization": f"Bearer {token}"} if token else {}
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+            connection.sock = self.new_socket()
+            connection.sock.settimeout(60)
+            connection.sock.connect(("127.0.0.1", self.port))
             connection.request(method, path, json.dumps(body) if isinstance(body, dict) else body, headers)
             response = connection.getresponse()
             return response.status, response.read().decode()
