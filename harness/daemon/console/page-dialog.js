@@ -84,7 +84,7 @@ function formFor(dialog) {
       form.requestSubmit();
     }
   };
-  form.onclick = ({ target }) => target.matches("option:enabled") && form.requestSubmit();
+  form.addEventListener("click", ({ target }) => target.matches("option:enabled") && form.requestSubmit());
   form.onsubmit = async (event) => {
     event.preventDefault();
     if (fields.files && !(await sendFiles(fields, send))) return;
