@@ -31,6 +31,8 @@ from harness.paths import private_folder, state_folder
 from harness.process.scratch import locked
 
 LOCK_SECONDS = 5
+# After a failure. A frozen process may hold the lock, and every wait for it holds up the whole daemon.
+BRIEF_LOCK_SECONDS = 0.05
 PAGE_BYTES = 4096
 USUAL_ENTRY_BYTES = 600
 # So that lowering a limit holds up no call for long.
@@ -96,6 +98,7 @@ class Store:
     def __init__(self) -> None:
         self.path = log_folder() / "activity.db"
         self._open: tuple[int, sqlite3.Connection] | None = None
+        self._patience: float = LOCK_SECONDS
 
     def close(self) -> None:
         if self._open:
@@ -125,6 +128,9 @@ class Store:
                     (*fixed, *changing),
                 )
                 entry.id = added.lastrowid or 0
+            if self._patience != LOCK_SECONDS:
+                self._patience = LOCK_SECONDS
+                database.execute(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
 
     def newest(self, query: Query, limit: int) -> list[Entry]:
         """Newest first."""
@@ -211,15 +217,16 @@ class Store:
             raise LogError(describe_os_error(error)) from None
         except sqlite3.Error as error:
             self.close()
+            self._patience = BRIEF_LOCK_SECONDS
             raise LogError(self._explain(error)) from None
 
     def _connect(self) -> tuple[int, sqlite3.Connection]:
         private_folder(self.path.parent)
-        # SQLite's other files take this one's mode. It is never opened here: closing it would drop locks.
+        # SQLite's other files take this one's mode. One that exists is not opened: a close drops its locks.
         with suppress(FileExistsError):
-            os.mknod(self.path, 0o600)
+            self.path.touch(0o600, exist_ok=False)
         inode = self.path.stat().st_ino
-        database = sqlite3.connect(self.path, timeout=LOCK_SECONDS, isolation_level=None)
+        database = sqlite3.connect(self.path, timeout=self._patience, isolation_level=None)
         try:
             database.execute("PRAGMA synchronous = NORMAL")
             version = database.execute("PRAGMA user_version").fetchone()[0]

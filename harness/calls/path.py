@@ -95,7 +95,10 @@ class CallPath[S: Session]:
             with tracing(progress.trace):
                 outcome = await self._perform(session, call, progress)
         except Exception as error:
-            outcome = Outcome(_explain(first_cause(error), progress), status=progress.status)
+            cause = first_cause(error)
+            if progress.status is Status.INVALID and not isinstance(cause, BadInput):
+                progress.status = Status.REFUSED  # well formed, and forbidden, as a file: address is
+            outcome = Outcome(_explain(cause, progress), status=progress.status)
         conceal = session.conceal if session else str
         outcome = concealed(outcome, conceal)
         await self._supervisor.flush_refusals()

@@ -14,6 +14,8 @@ from harness.common.urls import without_url_passwords
 
 MAX_CAUSE_CHARS = 600
 MAX_TARGETS_CHARS = 600
+# A complaint about any other argument may quote typed text.
+_QUOTABLE = {"ref", "selector", "x", "y", "url", "tab", "profile", "save", "name", "action"}
 _QUOTATION = re.compile(r'"(?:[^"\\]|\\.)*"' r"|(?<!\w)'.*'(?!\w)")
 
 
@@ -92,8 +94,9 @@ def _cause(call: Call, outcome: Outcome, aim: Aim) -> str:
         return found[0] if found[0] in aim.target or found[0] in selectors else f'"{MASK}"'
 
     text = outcome.text
-    if outcome.status is Status.INVALID and set(call.arguments) - {"ref", "selector", "tab", "profile"}:
-        return "The tool or its arguments were wrong."  # the complaint may quote any of them
+    may_quote = set(call.arguments) - _QUOTABLE or "@" in str(call.arguments.get("url"))
+    if outcome.status is Status.INVALID and may_quote:
+        return "The tool or its arguments were wrong."
     if outcome.status is Status.FAILED and any(is_typed(call, name) for name in call.arguments):
         # It may quote what the page has made of the text.
         fields = call.arguments.get("fields")

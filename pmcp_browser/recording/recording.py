@@ -28,10 +28,11 @@ from pmcp_browser.tab.urls import BLANK
 USUAL_WAIT_SECONDS = 10
 _LEADING_KEYS = ("url", "selector", "x", "y", "text", "value", "secret", "fields")
 _POINT_IS_THE_TARGET = ("browser_click", "browser_hover", "browser_type", "browser_upload")
+_NO_SELECTOR = "?"  # not valid, so that it hits nothing
 _OPENED_BEFORE = "This page was open already. A replay has a fresh browser, with no login."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Done:
     """A call that has worked. `url` is where `tab` was before it, and `asker` is the origin of its dialog."""
 
@@ -80,6 +81,8 @@ class Recording:
         if is_character and focus and focus.password_origin is not None and "ctrl" not in arguments["key"]:
             self.remark("Keys that were pressed one by one in a password field are left out.")
             return
+        if done.tab and done.tab.unseen and done.tab.unseen.by_person:
+            self.remark("What a person did during a take-over is not in the flow.")
         doubts = [self._name_target(table, done) for table in tables_in(arguments)]
         self._make_portable(done)
         arguments.pop("tab", None)
@@ -111,7 +114,7 @@ class Recording:
             return ""
         rest = {key: value for key, value in table.items() if key not in ("ref", "selector", "x", "y")}
         table.clear()
-        table.update({"selector": naming.selector if naming else "text=?"} | rest)
+        table.update({"selector": naming.selector if naming else _NO_SELECTOR} | rest)
         return naming.doubt if naming else NOT_UNIQUE
 
     def _make_portable(self, done: Done) -> None:

@@ -50,7 +50,7 @@ function* candidatesFor(element, control) {
   const item = closest(parentOf(element), (each) => matches(each, `${STRUCTURE.row}, ${STRUCTURE.listitem}`));
   const [key, said] = [item && textsIn(item)[0], folded(names[0]?.name ?? names[0]?.text ?? "")];
   const namesItself = key && said && (said.includes(folded(key)) || folded(key).includes(said));
-  const inItem = key && !namesItself && names.length;
+  const inItem = key && !namesItself && names.length && control?.role !== "columnheader";
   if (inItem) yield [{ role: structureOf(item), name: key }, names[0]];
   const spoken = names.filter((step) => step.name !== "");
   for (const group of [spoken, [...byAttribute, ...names.filter((step) => step.name === "")]]) {

@@ -9,6 +9,7 @@ from harness.calls.intent import Call
 from harness.calls.outcome import Outcome, Status
 from harness.calls.tool import Arguments, Tool
 from harness.common.errors import HarnessError
+from pmcp_browser.elements.selectors import write_selector
 from pmcp_browser.recording.recording import Done
 from pmcp_browser.recording.witness import Witness
 from pmcp_browser.session.session import BrowserSession
@@ -51,23 +52,20 @@ async def run_witnessed(
     if recording and not outcome.is_error:
         takes_tab = isinstance(args, InTab)
         used = tab or (current if takes_tab or tool.name == "browser_new_tab" else None)
-        arguments = args.model_dump(by_alias=True, exclude_defaults=True)
-        url = url or (used.url if used else BLANK)
-        recording.add(
-            Done(
-                tool.name,
-                arguments,
-                witness.hits,
-                witnessed,
-                seconds,
-                args.profile,
-                browser,
-                used,
-                url,
-                asker,
-                takes_tab,
-            )
+        done = Done(
+            tool=tool.name,
+            arguments=args.model_dump(by_alias=True, exclude_defaults=True),
+            hits=witness.hits,
+            outcome=witnessed,
+            seconds=seconds,
+            profile=args.profile,
+            browser=browser,
+            tab=used,
+            url=url or (used.url if used else BLANK),
+            asker=asker,
+            takes_tab=takes_tab,
         )
+        recording.add(done)
     return witnessed if call.replay else outcome
 
 
@@ -90,7 +88,12 @@ async def _run(run: Callable[[], Awaitable[Outcome]], tab: Tab | None, witness: 
             tab.on_aim = None
 
 
-def _missed(call: Call, args: InProfile, witness: Witness) -> str:
+def _missed(call: Call, args: InProfile, witness: Witness) -> str | None:
+    """As a selector: the target that was not found, or else the first, or what a wait was for."""
     selectors = [each for each in args.targets() if isinstance(each, str)]
-    awaited = call.arguments.get("selector") or f"text={call.arguments.get('text') or '?'}"
-    return str(next((each for each in selectors if each not in witness.hits), next(iter(selectors), awaited)))
+    wanted = [*(each for each in selectors if each not in witness.hits), *selectors]
+    if call.tool == "browser_wait":
+        wanted = [
+            call.arguments.get("selector") or write_selector([{"text": str(call.arguments.get("text"))}])
+        ]
+    return next(iter(wanted), None)

@@ -64,6 +64,8 @@ async def test_it_tells_the_story_without_typed_text_and_kill_9_loses_no_call(wa
         await agent.refused("browser_type", selector="input", text="canary3 is too long")
         shown = await agent.do("browser_type", selector="input", text="canary4", clear=True, submit=True)
         await agent.do("browser_click", ref=ref_of(shown, "button", "Delete"))
+        await agent.refused("browser_navigate", url="file:///etc/passwd")
+        assert "(scheme)" in entries(home, "--refused")[-1]["cause"]
         await agent.do("browser_navigate", url=site.url("/products/7"))
         paying = asyncio.ensure_future(agent.call("browser_click", selector="text=Pay"))
         await eventually(lambda: "/pay" in site.paths(), "the payment")
