@@ -48,7 +48,7 @@ class Agent:
 
 async def harness(home: Path, *words: str) -> None:
     console.print("$ harness", shlex.join(words), style="cyan")
-    command, env = [installed_program("harness"), *words], os.environ | {"PMCP_HOME": str(home)}
+    command, env = [str(installed_program("harness")), *words], os.environ | {"PMCP_HOME": str(home)}
     result = await anyio.run_process(command, env=env, stderr=subprocess.STDOUT, check=False)
     console.print(textwrap.indent(result.stdout.decode(errors="replace").rstrip(), "  "), style="dim")
     if result.returncode:
