@@ -130,9 +130,8 @@ class RequestFilter:
         url, mocks = event["request"]["url"], self._shared.mocks
         if not mocks.all:
             return None
-        if may_mock(self._shared.secrets.closed, self._senders.describe(event)) and not KNOWN_SECRETS.finds(
-            url
-        ):
+        request = self._senders.describe(event)
+        if may_mock(self._shared.secrets.closed, request) and not KNOWN_SECRETS.finds(url):
             return mocks.match(url)
         self._shared.events.tell(
             "No mock applies to what may be for a secret's origin: real servers answered."

@@ -176,12 +176,11 @@ async def test_a_header_goes_to_its_origin_alone(web):
     web.api.pages |= {"/echo": echo, "/away": redirect(web.other.url("/")), "/own": redirect("/echo")}
     assert "Got •••" in await web.do("browser_navigate", url=web.api.url("/own"))
     assert f"Bearer {TOKEN}" in received(web.api)
-    await visit(
-        web,
-        "<script>fetch('/away'); fetch('/echo').then(r => r.text()).then(t => document.write(t))</script>",
-        web.api,
-    )
+    script = "await fetch('/away', {mode: 'no-cors'}); out.append(await (await fetch('/echo')).text())"
+    web.other.requests.clear()
+    await visit(web, f"<p id=out></p><script type=module>{script}</script>", web.api)
     await web.do("browser_wait", text="Got •••")
+    assert web.other.paths() == ["/"]
     await web.do("browser_network", save="header.har")
     assert not leaks((web.home / "downloads/header.har").read_text())
     await web.do("browser_navigate", url=web.api.url("/away"))
