@@ -16,6 +16,10 @@ from harness.policy.settings import Settings
 from pmcp_browser.recording.recording import Recording
 from pmcp_browser.traffic.masking import UNMISTAKABLE_CHARS, Mask
 
+_NO_SCRIPTS = (
+    "browser_eval and browser_mock are refused on a secret's origins. Take those steps out of the flow, or "
+    "give the secret scripts = true, a weaker mode."
+)
 _MASKED = "A password was masked in this step, which will not work as it is."
 
 
@@ -39,6 +43,8 @@ async def save_recording(
     ]
     remarks = [*recording.remarks, *doubts, *filter(None, [video.remark if video else ""])]
     needs = recording.secrets.control_lines()
+    if needs and any(each.step.tool in ("browser_eval", "browser_mock") for each in results):
+        remarks.append(_NO_SCRIPTS)
     heading = ["It needs these lines in control.toml, and the variables set:", *needs, ""] if needs else []
     films = [video.content] if video and video.content else []
     names = file_names(name, bool(films))
