@@ -9,12 +9,11 @@ from harness.common.concealment import KNOWN_SECRETS
 from harness.protocol.messages import Frame, Question
 from pmcp_browser.tab.faults import explain_failed_load
 from pmcp_browser.tab.loading import Load
-from pmcp_browser.tab.screencast import screencast
+from pmcp_browser.tab.screencast import FIRST_PICTURE_SECONDS, screencast
 from pmcp_browser.tab.tab import Tab
 from pmcp_browser.tab.urls import shown
 
 RETRY_SECONDS = 0.5
-PATIENCE_SECONDS = 3
 # The guard's reasons are not kept for long.
 _failures = WeakKeyDictionary[Load, str]()
 
@@ -29,7 +28,7 @@ async def frame_after(
             if not await tab.signal.until(lambda: cast.picture, RETRY_SECONDS):
                 cast.start_again()
             failure, asked = await _failure(tab), question()
-            is_late = not (cast.picture or asked) and anyio.current_time() > since + PATIENCE_SECONDS
+            is_late = not (cast.picture or asked) and anyio.current_time() > since + FIRST_PICTURE_SECONDS
             if cast.picture or asked or failure or is_late:
                 frame = Frame.of(cast.picture, asked, failure, _why_late(tab) if is_late else trouble())
                 if frame.digest != known:

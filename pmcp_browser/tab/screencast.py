@@ -1,15 +1,17 @@
 """A tab's pictures as it draws them, for as long as somebody watches."""
 
-import asyncio
 import base64
 from collections.abc import Iterator
 from contextlib import contextmanager
 from weakref import WeakKeyDictionary
 
+import anyio
+
 from harness.common.errors import HarnessError
 from pmcp_browser.chromium.cdp import Json
 from pmcp_browser.tab.tab import Tab
 
+FIRST_PICTURE_SECONDS = 3
 _OPTIONS = {"format": "jpeg", "quality": 80, "maxWidth": 1920, "maxHeight": 1920}
 # A session has one screencast, which all who watch its tab share.
 _casts: dict[Tab, "Screencast"] = {}
@@ -22,15 +24,18 @@ class Screencast:
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
         self._watchers = 0
-        self._starting: asyncio.Future[Json] | None = None
         self.picture: bytes | None = None
 
     def start_again(self) -> None:
         """Chromium refuses a start between two pages, and may accept one and draw nothing."""
-        if not self._starting or self._starting.done():
-            if self._starting:
-                self._tab.session.send("Page.stopScreencast")
-            self._starting = self._tab.session.send("Page.startScreencast", **_OPTIONS)
+        is_late = anyio.current_time() > self._started_at + FIRST_PICTURE_SECONDS
+        if self._answer.done() and (self._answer.exception() or is_late):
+            self._tab.session.send("Page.stopScreencast")
+            self._start()
+
+    def _start(self) -> None:
+        self._started_at = anyio.current_time()
+        self._answer = self._tab.session.send("Page.startScreencast", **_OPTIONS)
 
     def _drawn(self, frame: Json) -> None:
         self._tab.session.send("Page.screencastFrameAck", sessionId=frame["sessionId"])
@@ -46,7 +51,7 @@ def screencast(tab: Tab) -> Iterator[Screencast]:
     cast = _casts.setdefault(tab, Screencast(tab))
     if not cast._watchers:
         tab.session.on("Page.screencastFrame", cast._drawn)
-        cast.start_again()
+        cast._start()
     cast._watchers += 1
     try:
         yield cast

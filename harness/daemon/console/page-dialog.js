@@ -3,7 +3,7 @@
 import { on } from "./daemon.js";
 import { byId, setText } from "./dom.js";
 
-const PIECE_BYTES = 512 * 1024;
+const PIECE_BYTES = 256 * 1024;
 const MAX_ROWS = 10;
 const KINDS = {
   alert: { title: "The page says", no: null },
@@ -25,22 +25,19 @@ let piece = null;
 
 /** `newPerform` is false for a person who only watches. */
 export function showPageDialog(dialog, newPerform) {
-  const hadFocus = box.contains(document.activeElement);
-  const [isNew, couldAnswer] = [dialog?.id !== shown?.id, Boolean(perform)];
+  const isAsBefore = dialog?.id === shown?.id && Boolean(newPerform) === Boolean(perform);
   [shown, perform] = [dialog, newPerform];
-  if (isNew) {
-    // A form of its own for each, so that nothing typed into one is left for the next.
-    box.replaceChildren(...(dialog ? [formFor(dialog)] : []));
-    box.hidden = !dialog;
-    piece?.settle(false);
-  }
-  if (dialog && (isNew || couldAnswer !== Boolean(perform))) {
-    for (const control of box.firstChild.elements) control.disabled = !perform;
-    setText(byId("page-dialog-status"), perform ? "" : "Take over to answer.");
-    // Not from a field in which the person is typing something else.
-    if (hadFocus || !document.activeElement.matches("input, select, textarea:not(#keys)")) focusPageDialog();
-  }
-  if (!dialog && isNew && hadFocus) byId("keys").focus();
+  if (isAsBefore) return;
+  const hadFocus = box.contains(document.activeElement);
+  // A form of its own for each, so that nothing typed into one is left for the next.
+  box.replaceChildren(...(dialog ? [formFor(dialog)] : []));
+  box.hidden = !dialog;
+  piece?.settle(false);
+  if (!dialog) return void (hadFocus && byId("keys").focus());
+  for (const control of box.firstChild.elements) control.disabled = !perform;
+  setText(byId("page-dialog-status"), perform ? "" : "Take over to answer.");
+  // Not from a field in which the person is typing something else.
+  if (!document.activeElement.matches("input, select, textarea:not(#keys)")) focusPageDialog();
 }
 
 /** False if there is none to answer. */
@@ -140,4 +137,3 @@ const base64Of = (blob) =>
 
 on("done", ({ number }) => piece?.number === number && piece.settle(true));
 on("error", ({ number }) => number && piece?.number === number && piece.settle(false));
-on("lost", () => piece?.settle(false));

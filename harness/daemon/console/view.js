@@ -120,7 +120,7 @@ function showFrame() {
   setText(byId("blank-text"), text);
   setText(byId("wake"), action);
   byId("wake").hidden = live;
-  const busy = mine && isKeptWaiting && "The page is busy. Your input is kept until it responds; the address bar leaves it.";
+  const busy = inControl() && isKeptWaiting && "The page is busy. Your input is kept until it responds; the address bar leaves it.";
   setText(byId("view-notice"), busy || (frame?.notice !== text && frame?.notice) || "");
   showPageDialog(frame?.dialog, inControl() && perform);
 }
@@ -154,7 +154,7 @@ on("lost", () => {
   if (!workspace) return;
   setText(byId("state"), "not connected");
   byId("state").dataset.state = "failed";
-  const held = `The connection is lost, so you are not in control. The agent is held for ${state.reconnect_seconds} s more, and then goes on without you.`;
+  const held = `The connection is lost, so you are not in control. Unless it is back within about ${state.reconnect_seconds} s of that, the agent goes on without you.`;
   if (mine) setText(byId("control-notice"), held);
   render();
   showFrame();

@@ -33,7 +33,7 @@ class Person:
         self.received = 0
         self._daemon = daemon
         self._orders: deque[Order] = deque()
-        self._queues: dict[tuple[str | None, str | None], InputQueue] = {}
+        self._queues: dict[View, InputQueue] = {}
         self._pressed: dict[str | None, tuple[View, Gesture]] = {}
         self._copies: dict[Kind, Copied] = {}
         self._copied: Copied | None = None
@@ -94,14 +94,14 @@ class Person:
             raise HarnessError("Take over this workspace first.")
         elif order.gesture:
             # One for each tab, so that a frozen page holds up no other.
-            if (key := (view.profile, view.tab)) not in self._queues:
-                self._queues[key] = InputQueue(partial(self._perform, view), self._report, self.signal)
-                tasks.start_soon(self._empty_queue, key)
-            self._queues[key].add(Input(order.gesture, order.number))
+            if view not in self._queues:
+                self._queues[view] = InputQueue(partial(self._perform, view), self._report, self.signal)
+                tasks.start_soon(self._empty_queue, view)
+            self._queues[view].add(Input(order.gesture, order.number))
 
-    async def _empty_queue(self, key: tuple[str | None, str | None]) -> None:
-        await self._queues[key].run()
-        del self._queues[key]
+    async def _empty_queue(self, view: View) -> None:
+        await self._queues[view].run()
+        del self._queues[view]
         self.signal.notify()
 
     async def _perform(self, view: View, gesture: Gesture) -> None:

@@ -10,6 +10,7 @@ import pytest
 from harness.common.tasks import Signal
 from pmcp_browser.chromium.cdp import Connection
 from pmcp_browser.person import picture
+from pmcp_browser.tab import screencast
 
 pytestmark = pytest.mark.anyio
 
@@ -23,7 +24,8 @@ DRAWN = {
 @pytest.mark.parametrize("fault", [{"error": {"message": "Not attached to an active page"}}, {"result": {}}])
 async def test_a_view_says_why_it_has_no_picture_and_recovers(monkeypatch, fault):
     monkeypatch.setattr(picture, "RETRY_SECONDS", 0.01)
-    monkeypatch.setattr(picture, "PATIENCE_SECONDS", 0.02)
+    for module in (picture, screencast):
+        monkeypatch.setattr(module, "FIRST_PICTURE_SECONDS", 0.02)
     connection, draws = Connection(), False
 
     def answer(text):

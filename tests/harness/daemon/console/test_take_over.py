@@ -219,14 +219,17 @@ async def test_a_page_gets_only_whole_files_that_the_console_sent(desk):
     assert "asks for a file" not in await desk.agent.do("browser_snapshot")
 
 
-async def test_the_agent_is_told_of_a_tab_that_the_person_opened(desk):
+async def test_the_agent_is_told_of_a_tab_that_the_person_opened_without_their_password(desk):
     desk.site.pages["/receipt"] = page("Receipt")
-    await desk.opens(f"<a href=/receipt target=_blank {ALL_OVER}>Open</a>")
+    await desk.opens("<form action=/receipt target=_blank><input autofocus type=password name=p></form>")
     async with desk.console() as person:
-        await person.clicks()
+        await person.does("paste", text="pasted-password")
+        await person.presses("Enter")
         await person.hears("state", lambda state: "Receipt" in str(state["workspaces"]))
+    assert [each.query for each in desk.site.requests if each.path == "/receipt"] == ["p=pasted-password"]
     new = desk.daemon.workspace("shop")["tabs"][-1]["id"]
-    assert f"tab={new}: Receipt" in await desk.agent.do("browser_snapshot")
+    said = await desk.agent.do("browser_snapshot")
+    assert f"tab={new}: Receipt" in said and "pasted-password" not in said
 
 
 async def test_the_desktop_is_let_go_of_and_takes_small_steps_and_pastes(desk):
