@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.calls.tool import Tool
+from harness.daemon.ask_person import ask_person
 from pmcp_browser.tools import TOOLS as BROWSER_TOOLS
 from pmcp_desktop.tools import TOOLS as DESKTOP_TOOLS
 
@@ -47,7 +48,11 @@ Arguments that many tools share are described once, to keep `tools/list` small:
 
 
 def page() -> str:
-    servers = {"pmcp-browser": BROWSER_TOOLS, "pmcp-desktop": DESKTOP_TOOLS}
+    servers: dict[str, Sequence[Tool[Any]]] = {
+        "pmcp-browser": BROWSER_TOOLS,
+        "pmcp-desktop": DESKTOP_TOOLS,
+        "harness daemon": [ask_person],
+    }
     blocks = (block for name, tools in servers.items() for block in server_blocks(name, tools))
     return "\n\n".join([OPENING, *blocks]) + "\n"
 

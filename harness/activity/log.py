@@ -14,7 +14,7 @@ from harness.activity.masking import Masker
 from harness.activity.refusals import WINDOW_SECONDS, RefusalWindow
 from harness.activity.store import LogError, Store, Worth, log_folder
 from harness.calls.intent import Call
-from harness.calls.outcome import Status
+from harness.calls.outcome import Decision, Status
 from harness.calls.redaction import Aim, CallRecord
 from harness.calls.supervisor import Refusals
 from harness.common.errors import HarnessError
@@ -126,9 +126,9 @@ class LoggedCall:
         self.entry.outcome, self.sent = "asking", False
         self._log.save(self.entry)
 
-    def note_decision(self, decision: str | None) -> None:
+    def note_decision(self, decision: Decision) -> None:
         if not self.is_complete:
-            self.entry.outcome, self.entry.decision, self.sent = "running", decision, decision == "allowed"
+            self.entry.outcome, self.entry.decision, self.sent = "running", decision, decision.is_yes
             self._log.save(self.entry)
 
     def complete(self, record: CallRecord) -> None:

@@ -22,7 +22,7 @@ MIN_TEXT_CHARS = 4
 _PLAIN_ARGUMENTS = frozenset(
     """
         action app button color_scheme content_type device expression fields file find from locale modifiers
-        name network paths profile ref save secret selector tab timezone to
+        name network paths profile reason ref save secret selector tab timezone to
     """.split()  # noqa: SIM905
 )
 _NUMBERS = frozenset(

@@ -5,38 +5,10 @@ import re
 from typing import Any
 
 from harness.activity.entries import CONSOLE, INTERRUPTED, AdminEntry, CallEntry, ConnectionEntry, Entry
+from harness.activity.verbs import short_name, verb_of
 from harness.common.concealment import MASK
 from harness.common.text import one_line, printable, quoted, shorten
 
-# By a tool's name without its prefix: as it is done, as it is tried, and the arguments that say enough.
-_VERBS = {
-    "navigate": ("loaded", "load", ()),
-    "open": ("opened the browser", "open the browser", ()),
-    "new_tab": ("opened a tab", "open a tab", ()),
-    "back": ("went back", "go back", ()),
-    "forward": ("went forward", "go forward", ()),
-    "reload": ("reloaded the page", "reload the page", ()),
-    "close_tab": ("closed a tab", "close a tab", ()),
-    "close": ("closed the browser", "close the browser", ()),
-    "click": ("clicked", "click", ()),
-    "hover": ("hovered over", "hover over", ()),
-    "drag": ("dragged", "drag", ()),
-    "scroll": ("scrolled", "scroll", ()),
-    "type": ("typed", "type", ("text", "secret")),
-    "fill": ("filled in", "fill in", ()),
-    "press": ("pressed", "press", ("key",)),
-    "key": ("pressed", "press", ("key",)),
-    "upload": ("uploaded", "upload", ("paths",)),
-    "dialog": ("accepted", "accept", ()),
-    "eval": ("ran the script", "run the script", ("expression",)),
-    "wait": ("waited", "wait", ("text", "ms", "seconds")),
-    "snapshot": ("took a snapshot", "take a snapshot", ()),
-    "screenshot": ("took a screenshot", "take a screenshot", ()),
-    "read": ("read the text", "read the text", ()),
-    "open_app": ("opened the app", "open the app", ("name",)),
-}
-_DISMISSED = ("dismissed", "dismiss", ())
-_BEFORE_TARGET = {"type": "into", "press": "in", "upload": "to", "snapshot": "of", "screenshot": "of"}
 _VALUES = {
     "secret": "the secret {}",
     "ms": "{} ms",
@@ -50,6 +22,7 @@ _ENDINGS = {
     "cancelled": "cancelled by its client",
     INTERRUPTED: "interrupted: its server ended, and it may have taken effect",
 }
+_DECISIONS = {"allowed": "(a person allowed it) ", "permitted": "(under a person's permit) "}
 _ORIGIN = re.compile(r"https?://([^/?#]*)")
 
 
@@ -74,16 +47,18 @@ def summarise_arguments(arguments: dict[str, Any]) -> str:
 
 
 def _call(call: CallEntry) -> str:
-    name, arguments = call.tool.partition("_")[2], call.arguments
-    is_refused_dialog = name == "dialog" and arguments.get("accept") is False
-    if verb := _DISMISSED if is_refused_dialog else _VERBS.get(name):
-        done, tried, told = verb
-        values = [_value(key, arguments[key]) for key in told if key in arguments]
+    name, arguments = short_name(call.tool), call.arguments
+    if (verb := verb_of(call.tool, arguments)) and verb.told is not None:
+        done, tried = verb.done, verb.to_do
+        values = [_value(key, arguments[key]) for key in verb.told if key in arguments]
         target = call.target or _as_asked(arguments)
         if name == "wait" and ("text" in arguments or target):
             values = ["for", *values, target, "to go" * bool(arguments.get("gone"))]
         elif target:
-            values += [_BEFORE_TARGET.get(name, ""), target]
+            values += [verb.before_target * bool(call.target or values or "x" not in arguments), target]
+    elif verb:
+        rest = {key: value for key, value in arguments.items() if key != verb.implied}
+        done, tried, values = verb.done, verb.to_do, [summarise_arguments(rest)]
     else:
         done, tried, values = f"called {call.tool}", f"call {call.tool}", [summarise_arguments(arguments)]
     deed = (
@@ -123,8 +98,7 @@ def _ending(call: CallEntry) -> str:
     if call.went_to:
         parts.append(f"went to {_short(call.went_to, beside=call.url)}")
     parts += (f"saved {path.rpartition('/')[2]}" for path in call.files)
-    allowed = "(a person allowed it) " * (call.decision == "allowed")
-    return allowed + (f"→ {'; '.join(parts)}" if parts else "")
+    return _DECISIONS.get(call.decision or "", "") + (f"→ {'; '.join(parts)}" if parts else "")
 
 
 def _short(url: str, beside: str | None = None) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from harness.calls.outcome import Evidence
 from harness.common.text import control_line, quoted
 
 
@@ -30,7 +31,10 @@ class Replay:
 
 @dataclass(frozen=True)
 class Call:
-    """`id` is its number in the activity log. `unlogged` is why it is not written there, as a clause."""
+    """`id` is its number in the activity log. `unlogged` is why it is not written there, as a clause.
+
+    On `permitted_sites` nobody is likely to be asked, so no picture is taken. They allow nothing.
+    """
 
     client: Client
     tool: str
@@ -38,15 +42,21 @@ class Call:
     id: int = 0
     unlogged: str = ""
     replay: Replay | None = None
+    permitted_sites: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Control:
-    """An element of a page or an app. Its ref is never given to another."""
+    """An element of a page or an app. Its ref is never given to another.
+
+    For a card, `target` counts which of the call's targets it is, and `frame` is its site if not its page's.
+    """
 
     ref: int
     role: str
     name: str
+    target: int = field(default=0, compare=False)
+    frame: str = field(default="", compare=False)
 
     def __str__(self) -> str:
         return control_line(self.ref, self.role, self.name)
@@ -60,6 +70,7 @@ class Page:
     document: str
     url: str
     heading: str = field(compare=False)  # a title often counts unread messages
+    title: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -86,12 +97,16 @@ class Window:
 
 @dataclass(frozen=True)
 class Subject:
-    """What a call acts on. Two are equal when the call would hit the same things."""
+    """What a call acts on. Two are equal when the call would hit the same things.
+
+    `site` is the origin of all that it acts on. It is empty if there are several, or one is not known.
+    """
 
     page: Page | None = None
     windows: tuple[Window, ...] = ()
     dialog: Dialog | None = None
     controls: tuple[Control, ...] = ()
+    site: str = ""
 
     def __str__(self) -> str:
         things = [*map(str, self.controls)]
@@ -103,7 +118,12 @@ class Subject:
 
 @dataclass(frozen=True)
 class Intent:
-    """A valid call and its subject. A person who is shown it allows exactly that, and no more."""
+    """A valid call and its subject. A person who is shown it allows exactly that, and no more.
+
+    For that person, `arguments` are the call's as its tool has read them, and `evidence` has a picture.
+    """
 
     call: Call
     subject: Subject = Subject()
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    evidence: Evidence | None = None

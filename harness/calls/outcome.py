@@ -14,11 +14,16 @@ class Status(StrEnum):
 
 
 class Decision(StrEnum):
-    """A person's answer to a call that waited for one."""
+    """A person's answer to a call that needed one."""
 
     ALLOWED = "allowed"
+    PERMITTED = "permitted"  # by an earlier answer, which gave a permit
     DENIED = "denied"
     UNANSWERED = "unanswered"
+
+    @property
+    def is_yes(self) -> bool:
+        return self in (Decision.ALLOWED, Decision.PERMITTED)
 
 
 @dataclass(frozen=True)
@@ -27,16 +32,17 @@ class Image:
     mime_type: str
 
 
-# Left, top, width and height, in hundredths of a picture.
+# Left, top, width and height, in hundredths of a picture. One of no size marks a point.
 type Outline = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a report shows of a step. `before` is the page as the step's targets were found.
+    """What a report or a card shows of a call. `before` is the page or the screen as its targets were found.
 
     `faults` are the uncaught errors and the 5xx answers. `nearest` are the controls that are most like what a
-    failed step wanted. `own_seconds` went into gathering all this.
+    failed step wanted. `own_seconds` went into gathering all this. `caption` says what `before` leaves out,
+    or why there is none.
     """
 
     url: str = ""
@@ -48,6 +54,7 @@ class Evidence:
     faults: tuple[str, ...] = ()
     nearest: tuple[str, ...] = ()
     own_seconds: float = 0
+    caption: str = ""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from harness.common.errors import BadInput, HarnessError, describe_os_error, did
 from harness.common.models import WrongData
 from harness.common.text import one_line, quoted
 from harness.policy.control_file import ControlFile
+from harness.policy.permissions import ASK_PERSON
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +58,12 @@ class _WrongArgument(BadInput):
 
 
 def unknown_tool(name: str, offered: Iterable[str]) -> BadInput:
+    if name == ASK_PERSON:
+        return BadInput(
+            f"{ASK_PERSON} works only through the daemon, in whose console a person "
+            "can take over. Nobody was asked. Tell the user what you need. They can run `harness daemon "
+            "start`, and connect you again through `harness stdio`."
+        )
     return BadInput(f"There is no tool {quoted(name, 80)}.{did_you_mean(name, offered)}")
 
 
@@ -174,7 +181,9 @@ class CallPath[S: Session]:
             )
         call = progress.intent.call
         with _within_deadline(args, tool, progress):
-            progress.intent = Intent(call, await tool.scope.preview(session, call.client, args))
+            intent = await tool.scope.preview(session, call, args)
+        arguments = args.model_dump(by_alias=True, exclude_defaults=True)
+        progress.intent = replace(intent, arguments=arguments)
         await self._supervisor.record_aim(aim_of(progress.intent, progress.trace, session.conceal))
         seconds = self._control.current().daemon.approval_seconds
         async with waiting_for("a person's yes, in the console or with `harness approvals`"):
@@ -185,7 +194,7 @@ class CallPath[S: Session]:
                 f"{seconds:g} s. Ask the user to answer in the console or with `harness approvals`, "
                 "then call again."
             )
-        if progress.decision is not Decision.ALLOWED:
+        if not progress.decision.is_yes:
             raise HarnessError(
                 f"A person denied this {tool.name} call, and it was not run. Ask what they want."
             )
@@ -230,7 +239,7 @@ def _require_unchanged(confirmed: Subject, now: Subject) -> None:
 def _on(subject: Subject) -> str:
     if subject.controls or subject.dialog:
         return f"on {subject}"
-    return str(subject) or "on no page or window"
+    return str(subject) or f"on {subject.site or 'no page or window'}"
 
 
 def _explain(error: BaseException, progress: _Progress) -> str:
@@ -246,6 +255,6 @@ def _explain(error: BaseException, progress: _Progress) -> str:
             f"{name} failed unexpectedly ({type(error).__name__}: {one_line(str(error), 500)}). {effect} "
             "The server's standard error has the details."
         )
-    if progress.decision is Decision.ALLOWED and not has_begun:
+    if progress.decision and progress.decision.is_yes and not has_begun:
         return f"{name} was not run, though a person allowed it {_on(progress.intent.subject)}. {text}"
     return text

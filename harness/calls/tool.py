@@ -8,13 +8,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, get_type_hints
 
-from harness.calls.intent import Call, Client, Subject
+import anyio
+
+from harness.calls.deadline import deadline_paused
+from harness.calls.intent import Call, Client, Intent, Subject
 from harness.calls.json_text import unpacked
-from harness.calls.outcome import Outcome
+from harness.calls.outcome import Evidence, Outcome
 from harness.calls.schema import flat_schema
+from harness.common.errors import HarnessError
 from harness.common.models import Model
 
 DEFAULT_DEADLINE_SECONDS = 30.0
+PICTURE_SECONDS = 10
 
 
 class Arguments(Model):
@@ -58,10 +63,25 @@ class Scope[Session, Scene](ABC):
     async def perform(self, call: Call, tool: "Tool[Session]", scene: Scene, args: Any) -> Outcome:
         return await tool.run(scene, args)
 
-    async def preview(self, session: Session, client: Client, args: Any) -> Subject:
+    async def picture(self, scene: Scene, args: Any) -> Evidence | None:
+        """What `inspect` has just found, with its targets outlined. Nothing is scrolled or sent input."""
+        return None
+
+    async def preview(self, session: Session, call: Call, args: Any) -> Intent:
         """What to show a person. It raises if the call could not run as it is."""
-        async with self.enter(session, client, args, None) as scene:
-            return await self.inspect(scene, args, closely=True)
+        async with self.enter(session, call.client, args, None) as scene:
+            subject = await self.inspect(scene, args, closely=True)
+            if subject.site in call.permitted_sites:
+                return Intent(call, subject)
+            return Intent(call, subject, evidence=await self._picture_or_cause(scene, args))
+
+    async def _picture_or_cause(self, scene: Scene, args: Any) -> Evidence | None:
+        with deadline_paused(), anyio.move_on_after(PICTURE_SECONDS):
+            try:
+                return await self.picture(scene, args)
+            except HarnessError as error:
+                return Evidence(caption=f"There is no picture. {error}")
+        return Evidence(caption=f"There is no picture: none came within {PICTURE_SECONDS} s.")
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,11 @@ def status_text(state: dict[str, Any]) -> str:
             for call in state["calls"]
         ],
         "Approvals": [f"{each['id']}  {each['tool']} in {workspace_of(each)}" for each in state["approvals"]],
+        "Help wanted": [
+            f"{each['id']}  {each['client']} in {workspace_of(each)}"
+            for each in state.get("help_requests", ())
+        ],
+        "Permits": list(permit_lines(state.get("permits", []))),
         "Exits": [_exit_note(state, now)],
         "Log": [state["log"]],
     }
@@ -80,7 +85,31 @@ def approval_lines(approvals: Rows) -> Iterator[str]:
     for each in approvals:
         left = _span(each["expires"] - time.time())
         yield f"{each['id']}  {each['tool']} in {workspace_of(each)}, from {each['client']}, {left} left"
-        yield from (f"    {each[key]}" for key in ("subject", "shown") if each[key])
+        if "sentence" not in each:  # a daemon of an earlier release
+            yield from (f"    {each[key]}" for key in ("subject", "shown") if each[key])
+            continue
+        yield f"    {each['sentence']}"
+        for detail in each["details"]:
+            first, *more = lines = detail["text"].split("\n")
+            yield f"    {detail['name']}:" + ("" if more else f" {first}")
+            yield from (f"      | {line}" for line in lines if more)
+        if each["site"]:
+            yield f"    With --hour: every {each['tool']} on {each['site']}, for an hour."
+
+
+def help_request_lines(requests: Rows) -> Iterator[str]:
+    for each in requests:
+        state = (
+            "a person has taken over" if each["taken_over"] else f"{_span(time.time() - each['asked'])} ago"
+        )
+        yield f"{each['id']}  ask_person in {workspace_of(each)}, from {each['client']}, {state}"
+        yield f"    Asks you to take over: {each['reason']}"
+
+
+def permit_lines(permits: Rows) -> Iterator[str]:
+    for each in permits:
+        left = _span(each["expires"] - time.time())
+        yield f"{each['id']}  {each['tool']} on {each['site']} in {workspace_of(each)}, {left} left"
 
 
 def _version_note(running: str, installed: str) -> list[str]:

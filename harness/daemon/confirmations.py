@@ -13,6 +13,8 @@ from harness.calls.outcome import Decision
 from harness.common.errors import HarnessError
 from harness.common.tasks import Signal
 from harness.common.text import quoted
+from harness.daemon.permits import Permits
+from harness.daemon.wording import Wording, word
 
 # For each team, so that none can keep the others from asking.
 MAX_WAITING = 50
@@ -22,19 +24,19 @@ MAX_ARGUMENT_CHARS = 120_000
 
 @dataclass
 class Confirmation:
-    """`shown` is the call's arguments as a person sees them."""
+    """`shown` is the call's arguments as JSON, in which nothing can hide."""
 
     id: str
     logged: LoggedCall
     intent: Intent
+    wording: Wording
     shown: str
     expires: float
     decision: Decision = Decision.UNANSWERED
     answered: anyio.Event = field(default_factory=anyio.Event)
 
 
-def _visible(text: str) -> str:
-    """JSON in which nothing can hide: direction overrides and their kin are escaped."""
+def _escaped(text: str) -> str:
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
 
 
@@ -42,8 +44,12 @@ class Confirmations:
     def __init__(self, changes: Signal) -> None:
         self._changes = changes
         self.waiting: dict[str, Confirmation] = {}
+        self.permits = Permits()
 
     async def ask(self, logged: LoggedCall, intent: Intent, seconds: float) -> Decision:
+        if intent.subject.site in self.permits.sites(logged.entry.place, logged.call.tool):
+            logged.note_decision(Decision.PERMITTED)
+            return Decision.PERMITTED
         team = logged.entry.place.team
         if sum(each.logged.entry.place.team == team for each in self.waiting.values()) >= MAX_WAITING:
             raise HarnessError(f"{MAX_WAITING} calls wait for a person already. This one was not run.")
@@ -53,7 +59,8 @@ class Confirmations:
                 f"{intent.call.tool} needs a person's yes, and its arguments are too long for one to read "
                 f"({MAX_ARGUMENT_CHARS:,} characters at most). It was not run."
             )
-        asked = Confirmation(secrets.token_hex(4), logged, intent, _visible(text), time.time() + seconds)
+        id, expires = secrets.token_hex(4), time.time() + seconds
+        asked = Confirmation(id, logged, intent, word(intent), _escaped(text), expires)
         self.waiting[asked.id] = asked
         logged.wait_for_person()
         self._changes.notify()
@@ -66,14 +73,27 @@ class Confirmations:
             self._changes.notify()
         return asked.decision
 
-    def answer(self, id: str, allow: bool) -> Confirmation:
-        """The first answer wins."""
-        asked = self.waiting.pop(id, None)
+    def find(self, id: str) -> Confirmation:
+        asked = self.waiting.get(id)
         if not asked or asked.logged.is_complete:
             raise HarnessError(
                 f"No call waits under {quoted(id, 40)}: it was answered, cancelled or out of time. "
                 "`harness approvals` lists those that wait."
             )
+        return asked
+
+    def answer(self, id: str, allow: bool, *, for_an_hour: bool = False) -> Confirmation:
+        """The first answer wins. `for_an_hour` gives a permit too."""
+        asked = self.find(id)
+        if for_an_hour:
+            tool = asked.logged.call.tool
+            if not (site := asked.intent.subject.site):
+                raise HarnessError(
+                    f"This {tool} call does not act on exactly one known site, so it can be allowed only "
+                    "once. It still waits."
+                )
+            self.permits.give(asked.logged.entry.place, tool, site)
+        del self.waiting[id]
         asked.decision = Decision.ALLOWED if allow else Decision.DENIED
         asked.answered.set()
         return asked

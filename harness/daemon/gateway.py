@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import anyio
@@ -16,6 +17,7 @@ from harness.calls.tool import ToolListing
 from harness.common.errors import HarnessError
 from harness.common.tasks import together
 from harness.daemon.activity import Activity
+from harness.daemon.ask_person import Asking, ask_person, missed_answer
 from harness.daemon.backends.interface import KINDS, Kind
 from harness.daemon.failures import explain
 from harness.daemon.workspaces.workspace import Workspace
@@ -42,22 +44,28 @@ class Gateway:
         config = workspace.control.last_good()
         kinds = (kind for kind in KINDS if config.is_enabled(kind.tool_set))
         lists = await together(self.tools_of(kind, workspace) for kind in kinds)
-        return [tool for tools in lists for tool in tools if config.offers(tool.name)]
+        own = [ask_person.listing] * workspace.in_daemon
+        return [tool for tools in (*lists, own) for tool in tools if config.offers(tool.name)]
 
     async def call(
         self, workspace: Workspace, client: Client, tool: str, arguments: Mapping[str, Any]
     ) -> Outcome:
+        missed = missed_answer(workspace, client) if tool != ask_person.name else ()
         with self._activity.track(workspace.place, Call(client, tool, arguments)) as logged:
             outcome = await self._route(workspace, logged)
             if not logged.is_complete:  # no server has seen it to its end
                 logged.complete(redact(Intent(logged.call), None, outcome))
-        return replace(outcome, notices=(*workspace.notices.take(client), *outcome.notices))
+        return replace(outcome, notices=(*missed, *workspace.notices.take(client), *outcome.notices))
 
     async def _route(self, workspace: Workspace, logged: LoggedCall) -> Outcome:
         call = logged.call
+        if call.tool == ask_person.name and workspace.in_daemon:
+            look = partial(self.call, workspace, call.client)
+            return await Asking(workspace, logged, self._activity, look).run()
         kind = next((kind for kind in KINDS if call.tool.startswith(f"{kind.tool_set}_")), None)
         if not kind:
-            offered = filter(workspace.control.last_good().offers, TOOL_NAMES)
+            names = (*TOOL_NAMES, *[ask_person.name] * workspace.in_daemon)
+            offered = filter(workspace.control.last_good().offers, names)
             return Outcome(str(unknown_tool(call.tool, offered)), status=Status.INVALID)
         try:
             return await workspace.call(kind, logged)

@@ -14,8 +14,10 @@ from harness.daemon.announcement import log_path
 from harness.daemon.confirmations import Confirmations
 from harness.daemon.gateway import Gateway
 from harness.daemon.options import Options
+from harness.daemon.permits import PERMIT_SECONDS, Permit
 from harness.daemon.teams import Teams, describe_teams
 from harness.daemon.timeline import timeline_row
+from harness.daemon.wording import visible
 from harness.daemon.workspaces.registry import Workspaces
 from harness.daemon.workspaces.store import label_of
 from harness.policy.approval import read_approval
@@ -83,6 +85,8 @@ class Daemon:
             "workspaces": self.workspaces.describe(),
             "calls": self._running_calls(),
             "approvals": self.describe_confirmations(),
+            "help_requests": self.describe_help_requests(),
+            "permits": self.describe_permits(),
         }
 
     def describe_call(self, call: LoggedCall) -> dict[str, Any]:
@@ -104,10 +108,44 @@ class Daemon:
                 "subject": str(each.intent.subject),
                 "asked": each.logged.entry.time,
                 "expires": each.expires,
+                **asdict(each.wording),
+                "site": each.intent.subject.site or None,
+                "has_picture": bool(each.intent.evidence and each.intent.evidence.before),
+                "caption": each.intent.evidence.caption if each.intent.evidence else "",
             }
             for each in self.confirmations.waiting.values()
             if not each.logged.is_complete
         ]
+
+    def describe_help_requests(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "id": each.id,
+                "workspace": workspace.name,
+                "workspace_id": workspace.record.id,
+                "team": workspace.team,
+                "client": each.client.name,
+                "reason": visible(" ".join(each.reason.split())),
+                "asked": each.asked,
+                "taken_over": bool(workspace.person),
+            }
+            for workspace in self.workspaces
+            for each in workspace.open_help_requests()
+        ]
+
+    def describe_permits(self) -> list[dict[str, Any]]:
+        return list(map(self.describe_permit, self.confirmations.permits.in_force()))
+
+    def describe_permit(self, permit: Permit) -> dict[str, Any]:
+        return {
+            "id": permit.id,
+            "workspace": self.workspaces.name_now(permit.place),
+            "team": permit.place.team,
+            "tool": permit.tool,
+            "site": permit.site,
+            "given": permit.given,
+            "expires": permit.given + PERMIT_SECONDS,
+        }
 
     def _problems(self) -> list[str]:
         problems = [read_approval(self.options.approved_folder).problem]

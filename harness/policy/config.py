@@ -157,8 +157,9 @@ class Config(Model):
         return self.model_copy(update=narrowed)
 
     def is_enabled(self, name: str) -> bool:
-        """`name` is a tool set, `browser` or `computer`, or one of its tools."""
-        return (self.browser if _tool_set(name) == "browser" else self.computer).enabled
+        """`name` is a tool set, `browser` or `computer`, or a tool. That of the daemon is in neither."""
+        tool_set = {"browser": self.browser, "computer": self.computer}.get(_tool_set(name))
+        return not tool_set or tool_set.enabled
 
     def require_enabled(self, name: str) -> None:
         if not self.is_enabled(name):

@@ -27,6 +27,8 @@ TOOL_NAMES = (
         """.split()  # noqa: SIM905
     ),
 )
+# The daemon's own tool, which is in no server and no flow.
+ASK_PERSON = "ask_person"
 
 
 class Permissions(Model):
@@ -62,10 +64,10 @@ class Permissions(Model):
         return [
             f"{self._table}.{key} in control.toml has {quoted(rule, 80)}, which matches no tool and so "
             # Clients put `mcp__<server>__` before a tool's name.
-            f"{effect} nothing.{did_you_mean(rule.rpartition('__')[2], TOOL_NAMES)}"
+            f"{effect} nothing.{did_you_mean(rule.rpartition('__')[2], (*TOOL_NAMES, ASK_PERSON))}"
             for key, rules, effect in (("deny", self.deny, "denies"), ("allow", self.allow, "allows"))
             for rule in dict.fromkeys(rules)
-            if not any(_matches(tool, rule) for tool in TOOL_NAMES)
+            if not any(_matches(tool, rule) for tool in (*TOOL_NAMES, ASK_PERSON))
         ]
 
 

@@ -158,13 +158,26 @@ api.elementAt = (x, y) => {
 
 api.describe = (id) => describe(elementOf(id));
 
+// Whether a box around it has scrolled or cut its middle away, so that something else is drawn in its place.
+api.isClipped = (id) => {
+  const face = visibleFaces(elementOf(id))[0];
+  const { left, top, right, bottom } = rectOf(face);
+  const [x, y] = [(left + right) / 2, (top + bottom) / 2];
+  const hit = elementAt(x, y);
+  if (hit && isWithin(hit, face)) return false;
+  if (window !== window.top && !hit) return true;
+  const clips = (each) => !isPage(each) && getComputedStyle(each).overflow !== "visible";
+  const middle = { left: x - 1, top: y - 1, right: x + 1, bottom: y + 1 };
+  return Boolean(closest(parentOf(face), (each) => clips(each) && !overlaps(rectOf(each), middle)));
+};
+
 // The element's box in this frame's viewport.
 api.boxAsItLies = (id) => {
   const { left, top, right, bottom } = rectOf(visibleFaces(elementOf(id))[0]);
   return { left, top, right, bottom };
 };
 
-// The same, once it is in view.
+// Its box once it is in view.
 api.box = (id) => {
   bringIntoView(visibleFaces(elementOf(id))[0], ["nearest", "nearest"]);
   return { ...api.boxAsItLies(id), width: innerWidth, height: innerHeight };

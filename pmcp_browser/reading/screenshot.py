@@ -109,6 +109,13 @@ async def screenshot(tab: Tab, element: Element | None, full_page: bool, page: i
     return Outcome(text, (picture,))
 
 
+async def screenshot_beside(tab: Tab, across: float, down: float) -> Image:
+    """What the viewport would show if it were scrolled that far. It stays where it is."""
+    _, view, ratio, _ = await _measure(tab, None, False)
+    area = _in_whole_pixels((view[0] + across, view[1] + down, *view[2:]))
+    return await _capture(tab, area, view, min(1, MAX_SIDE / max(area[2:])) / ratio)
+
+
 async def _corners(element: Element) -> list[tuple[float, float]]:
     box = await element.call("box")
     place = await placement(element.tab, element.frame)

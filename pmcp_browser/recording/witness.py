@@ -95,7 +95,7 @@ class Witness:
         for each in self.hits.values():
             with suppress(HarnessError):
                 if not each.element.about.get("isPage"):
-                    outlines.append(await _outline(each.element, size["width"], size["height"]))
+                    outlines.append(await outline_of(each.element, size["width"], size["height"]))
         self._before, self._outlines = await _picture(tab), tuple(outlines)
 
     @contextmanager
@@ -118,7 +118,7 @@ async def _comes_into_view(element: Element) -> bool:
     return False
 
 
-async def _outline(element: Element, width: float, height: float) -> Outline:
+async def outline_of(element: Element, width: float, height: float) -> Outline:
     box, place = await element.call("boxAsItLies"), await placement(element.tab, element.frame)
     corners = [place.outward((box[x], box[y])) for x in ("left", "right") for y in ("top", "bottom")]
     xs, ys = ([100 * corner[axis] / side for corner in corners] for axis, side in enumerate((width, height)))

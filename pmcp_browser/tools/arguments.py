@@ -76,6 +76,16 @@ class InProfile(Arguments):
         """The host's files that the call would hand to the page."""
         return []
 
+    @property
+    def destination(self) -> str | None:
+        """The address that the call would load."""
+        return None
+
+    @property
+    def may_stray(self) -> bool:
+        """Whether its input may end up outside its targets, and so in any frame."""
+        return False
+
 
 class InTab(InProfile):
     tab: str | None = None

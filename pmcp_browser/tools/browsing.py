@@ -36,12 +36,20 @@ class Open(InProfile):
         if self.url:
             addresses_to_try(self.url)
 
+    @property
+    def destination(self) -> str | None:
+        return self.url
+
 
 class Navigate(InTab):
     url: str
 
     def check(self) -> None:
         addresses_to_try(self.url)
+
+    @property
+    def destination(self) -> str:
+        return self.url
 
 
 class Close(InProfile):

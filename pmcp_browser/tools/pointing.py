@@ -46,6 +46,10 @@ class Drag(InTab):
     def targets(self) -> list[Target | Implied]:
         return [each.required_target for each in (self.source, self.to) if each]
 
+    @property
+    def may_stray(self) -> bool:
+        return bool(self.dx or self.dy)
+
     def check(self) -> None:
         if len(self.targets()) < 2 and not (self.dx or self.dy):
             raise BadInput("Say where to drag: give to, or dx and dy.")

@@ -1,29 +1,34 @@
 """How each kind of tool comes by its tab, and what a person is shown of it."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 import anyio
 
-from harness.calls.intent import Call, Client, Control, Page, Subject
-from harness.calls.outcome import Outcome
+from harness.calls.intent import Call, Client, Intent, Page, Subject
+from harness.calls.outcome import Evidence, Outcome
 from harness.calls.tool import Arguments, Scope, Tool
 from harness.calls.trace import current_trace
 from harness.common.errors import HarnessError
+from harness.common.text import one_line
 from pmcp_browser.browser.browser import Browser
 from pmcp_browser.browser.page_access import require_allowed
+from pmcp_browser.elements.element import Element
 from pmcp_browser.elements.target import Implied, Target, focused, locate, when_ready
 from pmcp_browser.forms.upload import waiting_file_input
+from pmcp_browser.policy.sites import only_site
 from pmcp_browser.reading.files import open_within
 from pmcp_browser.reading.page import read, wait_for_answer
 from pmcp_browser.session.session import CLOSE_PATIENCE_SECONDS, BrowserSession
 from pmcp_browser.tab.dialogs import Dialog
 from pmcp_browser.tab.errors import Interrupted
 from pmcp_browser.tab.tab import Confirmed, Tab
-from pmcp_browser.tab.urls import BLANK, shown
+from pmcp_browser.tab.urls import BLANK, addresses_to_try, shown
 from pmcp_browser.tools.arguments import InProfile, InTab
+from pmcp_browser.tools.picturing import picture_targets
 from pmcp_browser.tools.witnessing import run_witnessed
 
 
@@ -66,6 +71,9 @@ class _SessionScope(_BrowserScope[InSession]):
             session.profile(args.profile)
         yield InSession(session, client)
 
+    async def inspect(self, scene: InSession, args: Arguments, *, closely: bool) -> Subject:
+        return Subject(site=_destination_site(args))
+
 
 @dataclass(frozen=True)
 class _TabScope(_BrowserScope[OnTab]):
@@ -105,8 +113,14 @@ class _TabScope(_BrowserScope[OnTab]):
 
     async def inspect(self, scene: OnTab, args: InProfile, *, closely: bool) -> Subject:
         tab = scene.tab
-        page = Page(tab.id, tab.loading.document.id, shown(tab.url, 5000), tab.heading())
-        return Subject(page, dialog=tab.dialog.subject if tab.dialog else None)
+        title = "" if tab.heading() == shown(tab.url) else one_line(tab.title, 120)
+        page = Page(tab.id, tab.loading.document.id, shown(tab.url, 5000), tab.heading(), title)
+        dialog = tab.dialog.subject if tab.dialog else None
+        return Subject(page, dialog=dialog, site=only_site(self._origins(tab, args)))
+
+    def _origins(self, tab: Tab, args: InProfile) -> list[str]:
+        """Those that the call acts on, apart from its elements'."""
+        return [tab.frames.main.origin]
 
 
 class _LogScope(_TabScope):
@@ -148,11 +162,14 @@ class _LoadScope(_TabScope):
 
     async def inspect(self, scene: OnTab, args: InProfile, *, closely: bool) -> Subject:
         # A blank tab is as good as none.
-        return Subject() if scene.tab.url == BLANK else await super().inspect(scene, args, closely=closely)
+        found = Subject() if scene.tab.url == BLANK else await super().inspect(scene, args, closely=closely)
+        return replace(found, site=_destination_site(args)) if self.launch else found
 
-    async def preview(self, session: BrowserSession, client: Client, args: InProfile) -> Subject:
+    async def preview(self, session: BrowserSession, call: Call, args: InProfile) -> Intent:
         """No browser is launched before a person has said yes."""
-        return await super().preview(session, client, args) if session.is_open(args.profile) else Subject()
+        if session.is_open(args.profile):
+            return await super().preview(session, call, args)
+        return Intent(call, Subject(site=_destination_site(args)))
 
 
 class _CloseScope(_TabScope):
@@ -176,7 +193,16 @@ class _SeenScope(_TabScope):
         yield
 
 
+class _HistoryScope(_SeenScope):
+    def _origins(self, tab: Tab, args: InProfile) -> list[str]:
+        return []  # a step may lead to any site
+
+
 class _DialogScope(_SeenScope):
+    def _origins(self, tab: Tab, args: InProfile) -> list[str]:
+        """Any of its frames may have opened it."""
+        return [*_all_origins(tab), *([tab.dialog.origin] if tab.dialog and tab.dialog.origin else [])]
+
     async def inspect(self, scene: OnTab, args: InProfile, *, closely: bool) -> Subject:
         await scene.tab.signal.until(lambda: scene.tab.dialog, current_trace().patience)
         scene.open_dialog()
@@ -206,10 +232,24 @@ class _ActionScope(_TabScope):
             # An element is named as in a snapshot only once it has been in one.
             await (read(tab) if targets else wait_for_answer(tab))
             subject, document = await super().inspect(scene, args, closely=True), tab.loading.document
-            found = {target: await when_ready(partial(_control_at, tab, target)) for target in targets}
-        tab.confirmed = Confirmed(document, found)
+            found = await _find_targets(tab, args)
+            origins = {target: list(_origins_around(element)) for target, element in found.items()}
+        tab.confirmed = Confirmed(document, {target: element.control for target, element in found.items()})
         tab.require_confirmed_document()
-        return replace(subject, controls=tuple(filter(None, map(found.get, targets))))
+        controls = (
+            replace(control, target=index, frame=_foreign_frame(origins[target]))
+            for index, target in enumerate(targets)
+            if (control := found[target].control)
+        )
+        site = only_site(chain([subject.site], *origins.values()))
+        return replace(subject, controls=tuple(controls), site=site)
+
+    def _origins(self, tab: Tab, args: InProfile) -> list[str]:
+        return _all_origins(tab) if args.may_stray else super()._origins(tab, args)
+
+    async def picture(self, scene: OnTab, args: InProfile) -> Evidence:
+        async with scene.tab.monitored():
+            return await picture_targets(scene.tab, await _find_targets(scene.tab, args))
 
 
 def address_of(tab: Tab) -> str:
@@ -217,15 +257,39 @@ def address_of(tab: Tab) -> str:
     return "" if tab.url == BLANK else shown(tab.url, 5000)
 
 
-async def _control_at(tab: Tab, target: Target | Implied) -> Control | None:
+def _destination_site(args: Arguments) -> str:
+    url = args.destination if isinstance(args, InProfile) else None
+    return only_site(addresses_to_try(url)) if url else ""
+
+
+def _all_origins(tab: Tab) -> list[str]:
+    return [frame.origin for frame in tab.frames.by_id.values()]
+
+
+def _origins_around(element: Element) -> Iterator[str]:
+    """From the inside out. What it embeds, and we cannot look into, has none."""
+    if element.about.get("embedded") or element.about.get("frame"):
+        yield ""
+    yield from (frame.origin for frame in element.frame.lineage())
+
+
+def _foreign_frame(origins: list[str]) -> str:
+    return "" if origins[0] == origins[-1] else only_site(origins[:1]) or "an unknown site"
+
+
+async def _find_targets(tab: Tab, args: InProfile) -> dict[Target | Implied, Element]:
+    return {target: await when_ready(partial(_element_at, tab, target)) for target in args.targets()}
+
+
+async def _element_at(tab: Tab, target: Target | Implied) -> Element:
     if target is Implied.FOCUS:
-        return (await focused(tab)).control
+        return await focused(tab)
     element = await (waiting_file_input(tab) if target is Implied.FILE_INPUT else locate(tab, target))
     if any(owner == element.id for owner, _ in element.world.owners.values()):
         raise HarnessError(
             f"A person cannot be shown what this would hit inside {element}. Aim at that itself."
         )
-    return element.control
+    return element
 
 
 def _require_seen(scene: OnTab) -> None:
@@ -239,6 +303,6 @@ READ = _ReadScope(acts=False)
 LOAD = _LoadScope(launch=True)
 RELOAD = _LoadScope()
 CLOSE = _CloseScope(alone=False)
-HISTORY = _SeenScope()
+HISTORY = _HistoryScope()
 DIALOG = _DialogScope()
 ACTION = _ActionScope()

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from harness.calls import intent
-from harness.calls.intent import Client, Subject
+from harness.calls.intent import Call, Client, Intent, Subject
+from harness.calls.outcome import Evidence
 from harness.calls.tool import Arguments, Scope
 from harness.common.errors import HarnessError
 from pmcp_desktop.accessibility.outline import Control
@@ -23,7 +24,8 @@ from pmcp_desktop.tools.arguments import (
     WindowlessApps,
     WindowNumber,
 )
-from pmcp_desktop.x11.geometry import Point
+from pmcp_desktop.tools.picturing import picture_areas
+from pmcp_desktop.x11.geometry import Point, Rect
 from pmcp_desktop.x11.windows import Window
 
 
@@ -55,9 +57,9 @@ class _SessionScope(Scope[DesktopSession, InSession]):
 
 
 class _LaunchScope(_SessionScope):
-    async def preview(self, session: DesktopSession, client: Client, args: OpenApp) -> Subject:
+    async def preview(self, session: DesktopSession, call: Call, args: OpenApp) -> Intent:
         approved_entry(await session.follow_approval(), args.name)
-        return Subject()
+        return Intent(call)
 
 
 class _LookScope(Scope[DesktopSession, OnDesktop]):
@@ -109,11 +111,22 @@ class _InputScope(Scope[DesktopSession, OnDesktop]):
             if window
         )
         controls = (
-            intent.Control(desktop.accessibility.ref_of(control), control.role, control.name)
-            for _, _, control in found
+            intent.Control(desktop.accessibility.ref_of(control), control.role, control.name, index)
+            for index, (_, _, control) in enumerate(found)
             if control
         )
         return Subject(windows=tuple(dict.fromkeys(windows)), controls=tuple(controls))
+
+    async def picture(self, scene: OnDesktop, args: Arguments) -> Evidence | None:
+        display = args.display if isinstance(args, OnDisplay) else None
+        aims = args.aims() if isinstance(args, Action) else []
+        areas = [
+            area
+            for aim in aims
+            if not isinstance(aim, WindowlessApps)
+            for area in await _areas_of(scene, aim, display)
+        ]
+        return await picture_areas(scene.desktop, areas) if areas else None
 
 
 def _is_point(aim: Aim) -> bool:
@@ -137,6 +150,30 @@ async def _find(
     return window, None
 
 
+async def _areas_of(
+    scene: OnDesktop, aim: Point | ControlRef | WindowNumber | Implied, display: int | None
+) -> list[tuple[int, Rect]]:
+    """Each with its X screen: the control, or else the window, and the point if the aim is one."""
+    desktop = scene.desktop
+    window, control = await _find(scene, aim, display)
+    areas = [(window.screen, window.area)] if window and window.visible else []
+    if window and control:
+        with suppress(HarnessError):  # it is disabled, or out of view
+            located = await desktop.accessibility.locate(desktop.accessibility.ref_of(control))
+            areas = [(window.screen, located.area)]
+    if isinstance(aim, Point) or aim is Implied.POINTER:
+        screen, point = await _point_of(scene, aim, display)
+        areas.append((screen, Rect(*point, 0, 0)))
+    return areas
+
+
+async def _point_of(scene: OnDesktop, aim: Point | Implied, display: int | None) -> tuple[int, Point]:
+    if isinstance(aim, Point):
+        view = await scene.session.aimed_view(scene.desktop, display)
+        return view.screen, view.to_screen(aim)
+    return await scene.desktop.pointer.position()
+
+
 async def _window_of(
     scene: OnDesktop, aim: Point | WindowNumber | Implied, display: int | None
 ) -> tuple[Window | None, Point | None]:
@@ -146,11 +183,7 @@ async def _window_of(
         return await windows.numbered(aim.number), None
     if aim is Implied.FOCUS:
         return await windows.focused(), None
-    if isinstance(aim, Point):
-        view = await scene.session.aimed_view(scene.desktop, display)
-        screen, point = view.screen, view.to_screen(aim)
-    else:
-        screen, point = await scene.desktop.pointer.position()
+    screen, point = await _point_of(scene, aim, display)
     frame, listed = await windows.top_at(screen, point), await windows.listed()
     # A menu is no window of its own, and belongs to the one with the focus.
     is_menu = await windows.menu_open()

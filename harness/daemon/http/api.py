@@ -1,5 +1,6 @@
 """The people's routes: the console's page, and the API that it and the commands use."""
 
+import base64
 import json
 import os
 import tempfile
@@ -30,6 +31,7 @@ from harness.daemon.state import Daemon
 from harness.daemon.timeline import LogSearch, latest, search
 from harness.paths import installed_program
 from harness.policy.approval import APPROVAL_FILE
+from harness.policy.permissions import ASK_PERSON
 from harness.process.spawn import spawn
 
 DOCTOR_SECONDS = 90
@@ -49,6 +51,7 @@ class Force(Model):
 
 class Answer(Model):
     allow: StrictBool
+    hour: StrictBool = False
 
 
 class Rename(Model):
@@ -93,11 +96,37 @@ class Api:
         return self._daemon.describe_confirmations()
 
     async def answer(self, request: Request) -> object:
-        allow = (await _body(request, Answer)).allow
-        call = self._daemon.confirmations.answer(request.path_params["id"], allow).logged
-        action, what = ("allow", "allowed") if allow else ("deny", "denied")
-        self._note(request, action, f"{what} {call.entry.tool} of {call.entry.client}", call.entry.place)
-        return self._daemon.describe_call(call)
+        id, answer = request.path_params["id"], await _body(request, Answer)
+        if answer.hour and not answer.allow:
+            raise BadInput("The request's body is wrong: hour goes with allow.")
+        for workspace in self._daemon.workspaces:
+            if wanted := next((each for each in workspace.open_help_requests() if each.id == id), None):
+                if answer.allow:
+                    raise HarnessError("That asks for help, and not for a yes: take over in the console.")
+                wanted.declined = True
+                self._note(request, "deny", f"declined to help {wanted.client.name}", workspace.place)
+                return {"tool": ASK_PERSON, "workspace": workspace.name, "team": workspace.team}
+        asked = self._daemon.confirmations.answer(id, answer.allow, for_an_hour=answer.hour)
+        entry, site = asked.logged.entry, asked.intent.subject.site
+        action, what = ("allow", "allowed") if answer.allow else ("deny", "denied")
+        self._note(request, action, f"{what} {entry.tool} of {entry.client}", entry.place)
+        if answer.hour:
+            self._note(request, "permit", f"permitted {entry.tool} on {site} for an hour", entry.place)
+        return self._daemon.describe_call(asked.logged) | {"site": site or None}
+
+    async def picture(self, request: Request) -> object:
+        evidence = self._daemon.confirmations.find(request.path_params["id"]).intent.evidence
+        if not (evidence and evidence.before):
+            raise HarnessError("That call has no picture.")
+        return {"jpeg": base64.b64encode(evidence.before.data).decode(), "outlines": evidence.outlines}
+
+    async def permits(self, _request: Request) -> object:
+        return self._daemon.describe_permits()
+
+    async def withdraw(self, request: Request) -> object:
+        permit = self._daemon.confirmations.permits.withdraw(request.path_params["id"])
+        self._note(request, "withdraw", f"withdrew the permit for {permit}", permit.place)
+        return self._daemon.describe_permit(permit)
 
     async def workspaces(self, _request: Request) -> object:
         return self._daemon.workspaces.describe()
@@ -206,6 +235,9 @@ def console_routes(daemon: Daemon, assets_path: str) -> list[Route | WebSocketRo
         _json_route("GET", "/api/log", api.log),
         _json_route("GET", "/api/approvals", api.approvals),
         _json_route("POST", "/api/approvals/{id}", api.answer),
+        _json_route("GET", "/api/approvals/{id}/picture", api.picture),
+        _json_route("GET", "/api/permits", api.permits),
+        _json_route("DELETE", "/api/permits/{id}", api.withdraw),
         _json_route("GET", "/api/workspaces", api.workspaces),
         _json_route("PATCH", "/api/workspaces/{name}", api.rename),
         _json_route("DELETE", "/api/workspaces/{name}", api.delete),

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +18,7 @@ from harness.common.errors import HarnessError
 from harness.daemon.activity import Activity
 from harness.daemon.backends.interface import BROWSER, DESKTOP, KINDS, Backend, Kind, Stored
 from harness.daemon.confirmations import Confirmations
+from harness.daemon.workspaces.help_requests import HelpRequest, HelpRequests
 from harness.daemon.workspaces.listing import describe_workspace, sleeping_tabs
 from harness.daemon.workspaces.server import Listener, WorkspaceServer
 from harness.daemon.workspaces.slots import Slots
@@ -64,6 +65,7 @@ class Workspace:
         self.backend = services.backend_for(record)
         self.control = services.control.of_team(record.team)
         self.notices = Notices()
+        self.help = HelpRequests()
         self.person: object | None = None
         self.closed = self.has_desktop_slot = False
         self._services = services
@@ -77,7 +79,7 @@ class Workspace:
                 self.backend,
                 services.tasks,
                 Listener(self._handle, self._note_change, partial(self._note_death, kind)),
-                in_daemon=services.confirmations is not None,
+                in_daemon=self.in_daemon,
             )
             for kind in KINDS
         }
@@ -93,12 +95,19 @@ class Workspace:
     @property
     def place(self) -> Place:
         """Outside the daemon, the workspace that nobody named is none that a person knows of."""
-        is_unnamed = self._services.confirmations is None and self.name == DEFAULT
+        is_unnamed = not self.in_daemon and self.name == DEFAULT
         return NO_WORKSPACE if is_unnamed else self.record.place
 
     @property
     def has_servers(self) -> bool:
         return any(server.running for server in self._servers.values())
+
+    @property
+    def in_daemon(self) -> bool:
+        return self._services.confirmations is not None
+
+    def open_help_requests(self) -> list[HelpRequest]:
+        return self.help.open(is_taken_over=bool(self.person))
 
     def server(self, kind: Kind) -> WorkspaceServer:
         return self._servers[kind]
@@ -108,6 +117,8 @@ class Workspace:
         if self.person:
             return Outcome(f"This call was not run. {TAKEN_OVER}", status=Status.REFUSED)
         self.record.mark_used()
+        if confirmations := self._services.confirmations:
+            call = replace(call, permitted_sites=confirmations.permits.sites(self.place, call.tool))
         running = self._calls[call.id] = _RunningCall(kind, logged)
         try:
             with running.scope:
@@ -132,6 +143,14 @@ class Workspace:
         return (team.approved, set(team.secrets), set(team.profiles)) if kind is BROWSER else team.approved
 
     def interrupt(self, why: str) -> None:
+        """Its agents are sent away, so what they have asked for and been given ends too."""
+        self._stop_calls(why)
+        self.help.stop(why)
+        if confirmations := self._services.confirmations:
+            confirmations.permits.end_in(self.place)
+        self._services.activity.changes.notify()
+
+    def _stop_calls(self, why: str) -> None:
         for running in self._calls.values():
             if running.logged.sent:
                 text, status = "was stopped, and may have taken effect in part", Status.FAILED
@@ -158,7 +177,7 @@ class Workspace:
             self._services.activity.note(CONSOLE, "take-over", "took over", self.place)
         self.person = person
         # A call that went on could watch what the person types.
-        self.interrupt(TAKEN_OVER)
+        self._stop_calls(TAKEN_OVER)
         self._services.activity.changes.notify()
 
     async def hand_back(self) -> None:
@@ -168,6 +187,7 @@ class Workspace:
                     await server.tell_if_running(messages.MarkUnseen(_SINCE_TAKEN_OVER, by_person=True))
         finally:
             self.person = None
+            self.help.note_hand_back()
             self._services.activity.note(CONSOLE, "hand-back", "handed back", self.place)
             self._last_used = dict.fromkeys(KINDS, anyio.current_time())
             self.notices.tell("A person took over this workspace, and has handed it back. Look again.")
@@ -177,6 +197,8 @@ class Workspace:
         return self._state(BROWSER).browser_slots if kind is BROWSER else int(self.has_desktop_slot)
 
     def idle_seconds(self, kind: Kind) -> float:
+        if self.open_help_requests():  # the page must still be there when a person comes
+            return 0
         # A headed browser is used through either server, and needs both.
         kinds = KINDS if self._state(BROWSER).on_desktop else (kind,)
         if self.person or self._state(kind).busy or any(call.kind in kinds for call in self._calls.values()):
