@@ -10,8 +10,10 @@ from dataclasses import replace
 
 from anyio.abc import TaskGroup
 
+from harness.common.concealment import KNOWN_SECRETS
 from harness.common.errors import HarnessError
 from harness.common.text import one_line
+from pmcp_browser.browser.secret_requests import header_patterns, secret_changes
 from pmcp_browser.browser.senders import Senders
 from pmcp_browser.chromium.cdp import Json, Session
 from pmcp_browser.egress.audit import AuditLog
@@ -20,6 +22,7 @@ from pmcp_browser.policy.mocks import MockVerdict, judge_mock, receivers_of
 from pmcp_browser.policy.origins import PageRequest, depends_on_sender, judge_request
 from pmcp_browser.policy.rules import Rules, endpoint_of
 from pmcp_browser.policy.schemes import judge_scheme
+from pmcp_browser.policy.secrets import may_mock
 from pmcp_browser.policy.verdict import Reason
 from pmcp_browser.tab.dialogs import Answer, Dialog
 from pmcp_browser.tab.tab import SharedState
@@ -60,6 +63,7 @@ class RequestFilter:
         patterns = [{"resourceType": "Document"}, {"urlPattern": "file:*"}]
         patterns += [{"urlPattern": f"*{host}*"} for host in self._applied.private_hosts]
         patterns += [{"urlPattern": "http*"}] * bool(self._shared.mocks.all or self._applied.ranges)
+        patterns += header_patterns(self._shared.secrets)
         await self._root.send("Fetch.enable", patterns=patterns, handleAuthRequests=True)
 
     def _paused(self, event: Json) -> None:
@@ -114,12 +118,24 @@ class RequestFilter:
 
     def _pass(self, event: Json) -> None:
         url = event["request"]["url"]
-        if endpoint(url)[0] and (mock := self._shared.mocks.match(url)):
+        if endpoint(url)[0] and (mock := self._mock_for(event)):
             self._tasks.start_soon(self._ask_guard, event, mock)
         elif self._judges_documents and event["resourceType"] == "Document" and endpoint(url)[0]:
             self._tasks.start_soon(self._ask_guard, event)
         else:
             self._decide(event, allowed=True)
+
+    def _mock_for(self, event: Json) -> Mock | None:
+        """Near a secret, none is even looked for: whether a glob fits would tell what the address holds."""
+        url, mocks = event["request"]["url"], self._shared.mocks
+        if not mocks.all:
+            return None
+        if may_mock(self._shared.secrets.closed, self._senders.describe(event)) and not KNOWN_SECRETS.finds(url):
+            return mocks.match(url)
+        self._shared.events.tell(
+            "No mock applies to what may be for a secret's origin: real servers answered."
+        )
+        return None
 
     async def _ask_guard(self, event: Json, mock: Mock | None = None) -> None:
         """A mock makes no connection, but must not make a refused host look open either."""
@@ -158,10 +174,22 @@ class RequestFilter:
         self._decide(event, allowed=False)
 
     def _decide(self, event: Json, allowed: bool) -> None:
-        if allowed:
-            self._root.send("Fetch.continueRequest", requestId=event["requestId"])
-        else:
+        if not allowed:
             self._root.send("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
+        elif self._shared.secrets.origins:
+            self._tasks.start_soon(self._continue_with_secrets, event, self._senders.describe(event))
+        else:
+            self._root.send("Fetch.continueRequest", requestId=event["requestId"])
+
+    async def _continue_with_secrets(self, event: Json, request: PageRequest) -> None:
+        try:
+            changes = await secret_changes(self._shared.secrets, event, request)
+        except HarnessError as error:
+            self._shared.events.tell(f"A request to {shown(request.url, 120)} was stopped. {error}")
+            # Any other reason would bring a page of errors, with the address in it and in the tab's history.
+            self._root.send("Fetch.failRequest", requestId=event["requestId"], errorReason="Aborted")
+        else:
+            self._root.send("Fetch.continueRequest", requestId=event["requestId"], **changes)
 
     def _sign_in_asked(self, event: Json) -> None:
         tab, _ = self._senders.find_frame(event.get("frameId", ""))

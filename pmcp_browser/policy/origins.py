@@ -14,6 +14,7 @@ class PageRequest:
     """`loads_tab`: it is for the document of a whole tab.
 
     `documents` are the URLs of the document that made it, of those around that one, and of the tab's opener.
+    `site` is the origin of what its frame shows now.
     """
 
     url: str
@@ -21,6 +22,7 @@ class PageRequest:
     headers: Mapping[str, str]
     loads_tab: bool
     documents: Sequence[str]
+    site: str = ""
 
 
 def is_trusted(origin: str, rules: Rules) -> bool:
@@ -62,14 +64,18 @@ def depends_on_sender(request: PageRequest, earlier: Collection[str], rules: Rul
     )
 
 
-def senders_of(request: PageRequest) -> list[str]:
+def named_sender(request: PageRequest) -> list[str]:
     # The browser sets these two. A page can withhold them, but cannot name another origin in them.
     headers = {name.lower(): value for name, value in request.headers.items()}
     named = [headers[name] for name in ("origin", "referer") if headers.get(name, "null") != "null"]
+    return named[:1]
+
+
+def senders_of(request: PageRequest) -> list[str]:
     documents = [
         url.removeprefix("blob:") for url in request.documents if url and not url.startswith("about:")
     ]
-    return named[:1] or documents
+    return named_sender(request) or documents
 
 
 def judge_websocket(
