@@ -55,7 +55,7 @@ def _call(call: CallEntry) -> str:
         if name == "wait" and ("text" in arguments or target):
             values = ["for", *values, target, "to go" * bool(arguments.get("gone"))]
         elif target:
-            values += [verb.before_target * bool(call.target or values or "x" not in arguments), target]
+            values.append(verb.on(target))
     elif verb:
         rest = {key: value for key, value in arguments.items() if key != verb.implied}
         done, tried, values = verb.done, verb.to_do, [summarise_arguments(rest)]

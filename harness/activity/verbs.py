@@ -13,6 +13,10 @@ class Verb(NamedTuple):
     before_target: str
     implied: str
 
+    def on(self, target: str) -> str:
+        """`target` is an element, or a point as `at x=1 y=2`."""
+        return f"{self.before_target} {target.removeprefix('at ')}" if self.before_target else target
+
 
 # By a tool's name without its prefix.
 _VERBS: dict[str, tuple[str, str, tuple[str, ...] | None]] = {

@@ -80,8 +80,8 @@ class Scope[Session, Scene](ABC):
             try:
                 return await self.picture(scene, args)
             except HarnessError as error:
-                return Evidence(caption=f"There is no picture. {error}")
-        return Evidence(caption=f"There is no picture: none came within {PICTURE_SECONDS} s.")
+                return Evidence(caption=f"The picture is missing. {error}")
+        return Evidence(caption=f"The picture is missing: none came within {PICTURE_SECONDS} s.")
 
 
 @dataclass(frozen=True)

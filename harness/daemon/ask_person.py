@@ -92,8 +92,10 @@ async def ask_person(scene: Asking, args: Ask) -> Outcome:
     workspace.help.forget(request)
     if request.stopped:
         return Outcome(f"This call was stopped. {request.stopped}", status=Status.FAILED)
-    scene.logged.note_decision(Decision.DENIED if request.declined else Decision.ALLOWED)
-    return Outcome(DECLINED, status=Status.REFUSED) if request.declined else await _changes(scene, request)
+    if request.declined:
+        scene.logged.note_decision(Decision.DENIED)
+        return Outcome(DECLINED, status=Status.REFUSED)
+    return await _changes(scene, request)
 
 
 def missed_answer(workspace: Workspace, client: Client) -> tuple[str, ...]:

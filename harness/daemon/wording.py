@@ -39,9 +39,11 @@ def word(intent: Intent) -> Wording:
     tool, subject, rest = intent.call.tool, intent.subject, dict(intent.arguments)
     name, verb = short_name(tool), verb_of(tool, rest)
     if not verb:
-        return Wording(visible(f"Call {tool} {_place(subject)}".strip() + "."), _details(rest))
+        return Wording(f"Call {tool} {_place(subject)}".strip() + ".", _details(rest))
     if verb.implied not in (verb.told or ()):
         rest.pop(verb.implied, None)
+    if rest.get("secret") and rest.get("text") == "":  # a model's filler
+        del rest["text"]
     to_do, fields = verb.to_do, list[Detail]()
     if name == "click" and "count" in rest:
         to_do = _CLICKS[rest.pop("count")]
@@ -54,9 +56,8 @@ def word(intent: Intent) -> Wording:
         fields = [_field(subject, index, each) for index, each in enumerate(rest.pop("fields"))]
         parts.append(f"{len(fields)} field{'s' * (len(fields) != 1)}")
     elif name == "drag":
-        parts.append(_target(subject, 0, dict(rest.pop("from"))) or "the page")
-        if "to" in rest:
-            parts += ["to", _target(subject, 1, dict(rest.pop("to"))) or "the page"]
+        for index, end in enumerate(key for key in ("from", "to") if key in rest):
+            parts += [end, _target(subject, index, dict(rest.pop(end))).removeprefix("at ") or "the page"]
     elif name == "dialog" and subject.dialog:
         message = subject.dialog.message
         parts.append(f"the {subject.dialog.kind} dialog {quoted(message, 600) if message else ''}".strip())
@@ -65,13 +66,13 @@ def word(intent: Intent) -> Wording:
         apps = ", ".join(map(_control, subject.controls))
         parts, place = [*parts, apps or _windows(subject)], ""
     elif target := _target(subject, 0, rest):
-        parts += [verb.before_target * (bool(subject.controls) or name == "move"), target]
+        parts.append(verb.on(target))
     elif name in ("type", "press") and subject.page:
         parts.append("with the focus on no element,")
     if subject.page:
         rest.pop("tab", None)
     ending = ", then press Enter." if rest.pop("submit", False) else "."
-    return Wording(visible(" ".join(filter(None, (*parts, place))) + ending), fields + _details(rest))
+    return Wording(" ".join(filter(None, (*parts, place))) + ending, fields + _details(rest))
 
 
 def _value(key: str, rest: dict[str, Any]) -> str:
@@ -109,7 +110,7 @@ def _control(control: Control) -> str:
 
 
 def _field(subject: Subject, index: int, field: dict[str, Any]) -> Detail:
-    name = visible(_target(subject, index, dict(field)) or "the page")
+    name = _target(subject, index, dict(field)) or "the page"
     if field.get("secret"):
         return Detail(f"{name}, from the secret", _text("secret", field["secret"]))
     return Detail(name, _text("value", field["value"]))

@@ -130,7 +130,9 @@ class RequestFilter:
         url, mocks = event["request"]["url"], self._shared.mocks
         if not mocks.all:
             return None
-        if may_mock(self._shared.secrets.closed, self._senders.describe(event)) and not KNOWN_SECRETS.finds(url):
+        if may_mock(self._shared.secrets.closed, self._senders.describe(event)) and not KNOWN_SECRETS.finds(
+            url
+        ):
             return mocks.match(url)
         self._shared.events.tell(
             "No mock applies to what may be for a secret's origin: real servers answered."

@@ -33,15 +33,14 @@ function render() {
   if (page === "workspace") showHeading();
   if (page === "health") showHealth(state);
   showView(state, page === "workspace" ? workspace : null);
-  showApprovals(state.approvals);
+  showApprovals(state);
   showTimeline(state, workspace);
   showProblems([...state.problems, ...(workspace?.problems ?? [])]);
   setText(byId("endpoint"), state.url);
   setText(byId("about"), [`v${state.version}`, count(state.clients.length, "client"), MODES[state.mode]].filter(Boolean).join(" · "));
-  document.title = `${state.approvals.length ? `(${state.approvals.length}) ` : ""}Harness console`;
 }
 
-const isAsking = (each) => state.approvals.some((approval) => labelOf(approval) === labelOf(each));
+const isAsking = (each) => [...state.approvals, ...state.help_requests].some((card) => !card.taken_over && labelOf(card) === labelOf(each));
 
 function showHeading() {
   setText(byId("name"), labelOf(workspace));
@@ -104,7 +103,7 @@ on("state", (message) => {
 on("error", ({ error }) => toast(error));
 on("lost", ({ refusal }) => {
   showLink(false);
-  showApprovals([]);
+  showApprovals();
   showProblems([refusal || "The daemon does not answer. This page will reconnect; `harness daemon start` starts it."]);
 });
 

@@ -3,6 +3,7 @@
 import { on, send } from "./daemon.js";
 import { byId, setText, showRows } from "./dom.js";
 import { captureGestures } from "./gestures.js";
+import { onceClick } from "./once.js";
 
 const [screen, keys, address] = ["screen", "keys", "address"].map(byId);
 const DESKTOP = { key: "desktop", title: "Desktop", profile: null, id: null };
@@ -34,7 +35,7 @@ function sources() {
 }
 
 function agentsSource(all) {
-  const call = state.timeline.find((entry) => entry.kind === "call" && entry.workspace_id === workspace.id);
+  const call = state.timeline.find((entry) => entry.kind === "call" && entry.tool !== "ask_person" && entry.workspace_id === workspace.id);
   if (workspace.desktop && (call?.tool.startsWith("computer_") || !workspace.tabs.length)) return DESKTOP;
   const current = all.filter((each) => each.current);
   return current.find((each) => each.profile === call?.profile) ?? current[0] ?? all[0];
@@ -140,7 +141,7 @@ on("lost", () => {
 });
 
 document.addEventListener("visibilitychange", watch);
-byId("take").onclick = () => send(mine ? { type: "release" } : { type: "take", view: viewOf(source) });
+onceClick(byId("take"), () => send(mine ? { type: "release" } : { type: "take", view: viewOf(source) }));
 byId("follow").onclick = () => choose(null);
 byId("back").onclick = () => perform({ kind: "back" });
 byId("wake").onclick = () => {

@@ -121,7 +121,7 @@ def test_official_conformance(shared, scenario, tmp_path):
 async def test_the_official_client_gets_both_tool_sets_and_no_operator_tool(shared, mode):
     async with shared.agent(mode=mode) as agent:
         tools = {tool.name: tool for tool in (await agent.client.list_tools()).tools}
-        assert {name.split("_")[0] for name in tools} == {"browser", "computer"}
+        assert {name.split("_")[0] for name in tools} == {"browser", "computer", "ask"}
         assert tools["browser_snapshot"].annotations.read_only_hint
         assert (await agent.call("computer_screenshot")).images[0].width == 1366
         assert "There is no tool" in await agent.refused("operator_start")
@@ -208,7 +208,7 @@ async def test_a_call_runs_only_after_a_yes_in_time(shared):
             asking = asyncio.ensure_future(agent.call("computer_move", x=9, y=9))
             (question,) = await shared.until("approvals", 1)
             assert await pointer_of(agent) == "x=1 y=1"
-            assert '{"x": 9, "y": 9}' in shared.do("approvals")
+            assert "Move the pointer to x=9 y=9." in shared.do("approvals")
             shared.do("approvals", verb, question["id"])
             assert (await asking).is_error == (verb == "deny")
             assert await pointer_of(agent) == place

@@ -147,7 +147,7 @@ async def test_a_question_names_its_element_and_a_take_over_ends_it(scene):
     ref = ref_of(await scene.agent.do("browser_snapshot"), "button", "Pay all")
     scene.daemon.configure(permissions={"mode": "ask"})
     asking = asyncio.ensure_future(scene.agent.refused("browser_click", ref=ref))
-    await scene.reads('button "Pay all" on Bank')
+    await scene.reads('Click button "Pay all" on "Bank"')
     await scene.clicks("button", "Take over")
     assert "was not run" in await asking
     await scene.clicks("button", "Hand back")
