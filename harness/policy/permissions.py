@@ -60,13 +60,21 @@ class Permissions(Model):
     def warnings(self) -> list[str]:
         """A sentence for each rule that matches no tool."""
         return [
-            f"{self._table}.{key} in control.toml has {quoted(rule, 80)}, which matches no tool and so "
-            # Clients put `mcp__<server>__` before a tool's name.
-            f"{effect} nothing.{did_you_mean(rule.rpartition('__')[2], TOOL_NAMES)}"
-            for key, rules, effect in (("deny", self.deny, "denies"), ("allow", self.allow, "allows"))
+            f"{self._table}.{key} in control.toml has {fault}"
+            for key, rules in (("deny", self.deny), ("allow", self.allow))
             for rule in dict.fromkeys(rules)
-            if not any(_matches(tool, rule) for tool in TOOL_NAMES)
+            if (fault := fault_of_rule(key, rule))
         ]
+
+
+def fault_of_rule(key: str, rule: str) -> str | None:
+    """The end of a sentence, if this entry of `allow` or `deny` matches no tool."""
+    if any(_matches(tool, rule) for tool in TOOL_NAMES):
+        return None
+    # Clients put `mcp__<server>__` before a tool's name.
+    offer = did_you_mean(rule.rpartition("__")[2], TOOL_NAMES)
+    effect = "denies" if key == "deny" else "allows"
+    return f"{quoted(rule, 80)}, which matches no tool and so {effect} nothing.{offer}"
 
 
 def _matches(tool: str, rule: str) -> bool:

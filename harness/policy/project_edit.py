@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.common.editing import Change, edit_toml, file_within, rewrite
+from harness.common.editing import file_within, rewrite, set_in_toml
 from harness.common.errors import BadFile, BadInput, HarnessError
 from harness.common.text import quoted
 from harness.common.tomlfile import read_text
@@ -139,15 +139,6 @@ class ProjectDraft:
 
     def _set(self, path: tuple[str, ...], value: Any) -> None:
         try:
-            self._text = edit_toml(self._text, [_from_first_missing(tomllib.loads(self._text), path, value)])
+            self._text = set_in_toml(self._text, path, value)
         except ValueError as error:
             raise BadFile(f"{PROJECT_FILE} cannot be given {'.'.join(path)} = {value}: {error}") from None
-
-
-def _from_first_missing(table: Any, path: tuple[str, ...], value: Any) -> Change:
-    known = 0
-    while known < len(path) - 1 and path[known] in table:
-        table, known = table[path[known]], known + 1
-    for key in reversed(path[known + 1 :]):
-        value = {key: value}
-    return path[: known + 1], value

@@ -1,8 +1,9 @@
+import re
 import stat
 
 import pytest
 
-from harness.common.errors import BadFile, BadInput
+from harness.common.errors import BadFile, BadInput, HarnessError
 from harness.daemon.http.settings_form import save_form
 from harness.policy.control_file import ControlFile
 
@@ -22,11 +23,13 @@ def test_an_edit_keeps_comments_and_everything_else(pmcp_home, text):
     control = ControlFile(None)
     control.path.write_bytes(text.encode())
     before = control.current()
-    save_form(control, {"permissions.mode": "ask", "permissions.deny": ['a"\nb'], "browser.max_running": 5})
+    save_form(
+        control, {"permissions.mode": "ask", "permissions.deny": ['*_[e"\n]val'], "browser.max_running": 5}
+    )
     after, written = control.current(), control.path.read_bytes().decode()
     assert (after.permissions.mode, after.permissions.deny, after.browser.max_running) == (
         "ask",
-        ['a"\nb'],
+        ['*_[e"\n]val'],
         5,
     )
     assert after.browser.profiles == before.browser.profiles
@@ -40,6 +43,7 @@ def test_an_edit_keeps_comments_and_everything_else(pmcp_home, text):
         {"permissions.mode": "sometimes"},
         {"daemon.port": 1, "computer.max_screenshot_width": 100},
         {"daemon.idle_minutes": None},
+        {"permissions.allow": ["browser_click", "mcp__harness__browser_click"]},
         {"browser.executable": "/bin/sh"},
     ],
 )
@@ -48,6 +52,47 @@ def test_a_bad_value_is_named_and_nothing_is_written(values):
     with pytest.raises(BadInput, match=list(values)[-1]):
         save_form(control, values)
     assert not control.path.exists()
+
+
+LIST = """[permissions]
+deny = [  # agreed in March
+  # scripts
+  "browser_eval",  # reads cookies
+  'browser_upload',
+  "browser_evl",  # a slip, but a person's own
+  # the end
+]  # see the wiki
+"""
+
+
+def test_comments_in_a_list_stay_beside_their_entries():
+    control = ControlFile(None)
+    control.path.write_text(LIST)
+    save_form(control, {"permissions.deny": ["browser_evl", "*_key", "browser_eval"]})
+    expected = LIST.replace("  'browser_upload',\n", "").replace("end\n", 'end\n  "*_key",\n')
+    assert control.path.read_text() == expected
+    save_form(control, {"permissions.deny": []})
+    assert control.current().permissions.deny == []
+    assert re.findall("#.*", control.path.read_text()) == re.findall("#.*", LIST)
+
+
+def test_a_new_rule_must_match_a_tool():
+    control = ControlFile(None)
+    with pytest.raises(BadInput, match=r"denies nothing\. Did you mean browser_eval"):
+        save_form(control, {"permissions.deny": ["browser_evl"]})
+    save_form(control, {"permissions.deny": ["Browser_Eval"]})
+    assert control.current().permissions.denies("browser_eval")
+    assert stat.S_IMODE(control.path.stat().st_mode) == 0o600
+
+
+def test_a_key_that_was_changed_meanwhile_is_not_overwritten():
+    control, theirs = ControlFile(None), '[permissions]\ndeny = ["browser_eval"]\n'
+    control.path.write_text(theirs)
+    with pytest.raises(HarnessError, match=r"changed permissions\.deny to .*browser_eval"):
+        save_form(control, {"permissions.deny": ["*_key"]}, {"permissions.deny": []})
+    assert control.path.read_text() == theirs
+    save_form(control, {"daemon.idle_minutes": 5}, {"daemon.idle_minutes": 120})
+    assert control.path.read_text().split() == f"{theirs} [daemon] idle_minutes = 5".split()
 
 
 def test_a_broken_file_is_left_alone():
