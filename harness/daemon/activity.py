@@ -1,6 +1,7 @@
 """Who is connected and what they call: for `status`, the activity log and the idle exit."""
 
 import logging
+import math
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -37,7 +38,7 @@ class Activity:
     def __init__(self, control: ControlFile) -> None:
         self.changes = Signal()
         self.log = ActivityLog(control)
-        # Open connections by workspace id; those of consoles are under None.
+        # Open connections by workspace id; those of consoles are under None, and those of /mcp under "".
         self.connections = Counter[str | None]()
         self._clients: dict[object, tuple[ConnectedClient, float]] = {}
         self._control = control
@@ -96,6 +97,15 @@ class Activity:
 
     def clients(self) -> list[ConnectedClient]:
         return [client for client, until in self._clients.values() if until > time.time()]
+
+    def clients_in(self, workspace: str) -> list[str]:
+        """As a person is told of them."""
+        return [f"{each.name} ({each.address})" for each in self.clients() if each.workspace == workspace]
+
+    def is_connected_to(self, workspace: str) -> bool:
+        """Now, which one that has only called lately is not."""
+        lasting = (each.workspace for each, until in self._clients.values() if until == math.inf)
+        return workspace in lasting or bool(self.connections[workspace])
 
     def idle_since(self) -> float | None:
         """None while a call runs, or a client or a console is connected."""

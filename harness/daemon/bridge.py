@@ -95,7 +95,8 @@ class Bridge:
 
     async def _own_tools(self) -> list[ToolListing]:
         try:
-            return await self._gateway.list_tools(self._own.pick(self._name))
+            caller = Client(_CLIENT_ID, self._client_name)
+            return await self._gateway.list_tools(self._own.pick_for(caller, self._name))
         finally:
             if not self._serves_itself:
                 for workspace, kind in product(self._own, KINDS):
@@ -108,8 +109,8 @@ class Bridge:
                 outcome = await daemon.call(tool, arguments)
                 notices, self._notices = self._notices, ()
                 return replace(outcome, notices=notices)
-            workspace = self._own.pick(self._name)
-            return await self._gateway.call(workspace, Client(_CLIENT_ID, client), tool, arguments)
+            caller = Client(_CLIENT_ID, client)
+            return await self._gateway.call(self._own.pick_for(caller, self._name), caller, tool, arguments)
         except (HarnessError, OSError) as error:
             return Outcome(explain(error), status=Status.REFUSED)
         except ConnectionLost:

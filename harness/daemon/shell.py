@@ -19,7 +19,7 @@ from harness.daemon.activity import ConnectedClient
 from harness.daemon.backends.interface import kind_of
 from harness.daemon.failures import explain
 from harness.daemon.state import Daemon
-from harness.daemon.workspaces import store
+from harness.daemon.workspaces import store, ties
 from harness.daemon.workspaces.workspace import Workspace
 from harness.paths import daemon_folder
 from harness.policy.approval import nearest_project
@@ -125,7 +125,7 @@ class ShellService:
     def _workspace(self, name: str | None, folder: Path) -> Workspace:
         project = None if self._daemon.options.approved else nearest_project(folder)
         name = None if name is None else store.checked_name(name)
-        return self._daemon.workspaces.pick(name, project)
+        return self._daemon.workspaces.pick_for(SHELL, name, ties.SHELL_SECONDS, project)
 
 
 async def _cancel_at_hang_up(stream: SocketStream, call: anyio.CancelScope) -> None:

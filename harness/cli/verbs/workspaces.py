@@ -41,12 +41,14 @@ def rename(old: Annotated[str, typer.Argument(help="A name, TEAM/NAME or an id."
 
     record = store.find(old)
     new = new.removeprefix(store.label_of("", record.team))
+    answer = {}
     if daemon := control.find():
-        control.ask(daemon, "PATCH", f"/api/workspaces/{record.id}", {"name": new})
+        answer = control.ask(daemon, "PATCH", f"/api/workspaces/{record.id}", {"name": new})
     else:
         store.rename(record, new)
         log_command(*record.renaming(new))
     print(f"{record.label} is now called {store.label_of(new, record.team)}.")
+    _tell_clients(answer, "They keep it, and are told its new name.")
 
 
 def delete(
@@ -63,8 +65,9 @@ def delete(
 
     record = store.find(name)
     backend = LocalBackend(record.folder)
+    answer = {}
     if daemon := control.find():
-        control.ask(
+        answer = control.ask(
             daemon, "DELETE", f"/api/workspaces/{record.id}", {"force": force}, control.PATIENCE_SECONDS
         )
     elif backend.runs_something() and not force:
@@ -76,3 +79,9 @@ def delete(
         store.forget(record)
         log_command(*record.deletion())
     print(f"{record.label} was deleted.")
+    _tell_clients(answer, "They are told at their next call.")
+
+
+def _tell_clients(answer: dict[str, Any], consequence: str) -> None:
+    if clients := answer.get("clients"):
+        print(f"Its clients: {', '.join(clients)}. {consequence}")

@@ -35,23 +35,28 @@ export function toast(text) {
 }
 
 /** A modal question. It stays open, with the reason, if `act` fails. With `value` it asks for text. */
-export function ask({ title, text, yes, value, danger, act }) {
+export function ask({ title, text, detail = "", yes, value, danger, act }) {
   const dialog = byId("question");
   const input = byId("question-input");
   setText(byId("question-title"), title);
   setText(byId("question-text"), text);
+  setText(byId("question-detail"), detail);
   setText(byId("question-error"), "");
   setText(byId("question-yes"), yes);
   byId("question-yes").className = danger ? "danger" : "primary";
   input.hidden = value === undefined;
   input.value = value ?? "";
   byId("question-no").onclick = () => dialog.close();
-  dialog.querySelector("form").onsubmit = (event) => {
+  let isActing = false;
+  dialog.querySelector("form").onsubmit = async (event) => {
     event.preventDefault();
-    act(input.value.trim()).then(
+    if (isActing) return;
+    isActing = true;
+    await act(input.value.trim()).then(
       () => dialog.close(),
       (error) => setText(byId("question-error"), error.message),
     );
+    isActing = false;
   };
   dialog.showModal();
   input.select();

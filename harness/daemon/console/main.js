@@ -4,7 +4,7 @@ import { showApprovals } from "./approvals.js";
 import { connect, on, request, send } from "./daemon.js";
 import { ask, byId, count, labelOf, setText, showRows, toast } from "./dom.js";
 import { showHealth } from "./health.js";
-import { loadSettings } from "./settings.js";
+import { followSettings } from "./settings.js";
 import { showTimeline } from "./timeline.js";
 import { showView } from "./view.js";
 
@@ -16,6 +16,7 @@ function render() {
   if (!state) return;
   const asked = location.hash.slice(1);
   const withId = (id) => state.workspaces.find((each) => each.id === id);
+  if (workspace && !withId(workspace.id)) toast(`The workspace ${labelOf(workspace)} was deleted.`);
   workspace = withId(asked) ?? withId(workspace?.id) ?? state.workspaces.find((each) => each.last_used);
   const page = ["health", "settings"].includes(asked) ? asked : workspace ? "workspace" : "welcome";
   for (const id of ["welcome", "workspace", "health", "settings"]) byId(id).hidden = id !== page;
@@ -31,7 +32,7 @@ function render() {
     text(".count", each.tabs.length ? count(each.tabs.length, "tab") : "");
   });
   if (page === "workspace") showHeading();
-  if (page === "health") showHealth(state);
+  showHealth(page === "health" ? state : null);
   showView(state, page === "workspace" ? workspace : null);
   showApprovals(state.approvals);
   showTimeline(state, workspace);
@@ -42,12 +43,18 @@ function render() {
 }
 
 const isAsking = (each) => state.approvals.some((approval) => labelOf(approval) === labelOf(each));
+const clientsOf = (each) => state.clients.filter((client) => labelOf(client) === labelOf(each));
+
+function whoIsIn(each) {
+  const clients = clientsOf(each).map(({ name, address }) => `${name} (${address})`);
+  return clients.length ? `Connected now: ${clients.join(", ")}.` : "No client is connected.";
+}
 
 function showHeading() {
   setText(byId("name"), labelOf(workspace));
   setText(byId("state"), isAsking(workspace) ? "waits for you" : workspace.state);
   byId("state").dataset.state = isAsking(workspace) ? "asking" : workspace.state;
-  const names = state.clients.filter((client) => labelOf(client) === labelOf(workspace)).map((client) => client.name);
+  const names = clientsOf(workspace).map((client) => client.name);
   setText(byId("clients"), [...new Set(names)].join(", ") || "no client");
 }
 
@@ -67,7 +74,7 @@ function applyTheme(theme) {
 }
 
 function navigated() {
-  if (location.hash === "#settings") loadSettings();
+  followSettings(location.hash === "#settings");
   render();
   // A person who has moved on to another workspace must not leave this one's agent waiting.
   if (state?.yours.some((id) => id !== workspace?.id)) send({ type: "release" });
@@ -77,7 +84,8 @@ byId("rename").onclick = () => {
   const { id, name } = workspace;
   ask({
     title: `Rename ${labelOf(workspace)}`,
-    text: "A client that asks for the old name will get a new, empty workspace.",
+    text: "Its clients keep it, and are told the new name. A new client that asks for the old name gets a new, empty workspace.",
+    detail: whoIsIn(workspace),
     yes: "Rename",
     value: name,
     act: (newName) => request("PATCH", `/api/workspaces/${id}`, { name: newName }),
@@ -87,7 +95,8 @@ byId("delete").onclick = () => {
   const { id } = workspace;
   ask({
     title: `Delete ${labelOf(workspace)}?`,
-    text: "Its tabs, logins and downloads are removed for good, and any running call is stopped.",
+    text: "Its tabs, logins and downloads are removed for good, and any running call is stopped. Each of its clients is told.",
+    detail: whoIsIn(workspace),
     yes: "Delete",
     danger: true,
     act: () => request("DELETE", `/api/workspaces/${id}`, { force: true }),

@@ -10,13 +10,14 @@ from urllib.parse import unquote
 
 import anyio
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from harness.activity.entries import CONSOLE
 from harness.common.tasks import task_group
 from harness.common.text import one_line
 from harness.daemon.announcement import PERSON_HEADER
+from harness.daemon.http.refusals import refusal, refusal_for
 from harness.daemon.teams import REVOKED, Credential, Teams
 from harness.daemon.workspaces import store
 
@@ -26,11 +27,6 @@ _POLICY_VIOLATION = 1008
 _LAST_REPLIES_SECONDS = 0.05
 _AUTHORITY = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_.-]+)(:[0-9]{1,5})?")
 _LOOPBACK_NAMES = frozenset({"localhost", "127.0.0.1", "[::1]"})
-
-
-def refusal(status: int, reason: str) -> JSONResponse:
-    challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-    return JSONResponse({"error": reason}, status, challenge)
 
 
 def credential_of(request: HTTPConnection) -> Credential | None:
@@ -86,11 +82,13 @@ class Access:
 
         return guarded
 
-    def refuse(self, request: HTTPConnection) -> JSONResponse | None:
+    def refuse(self, request: HTTPConnection) -> Response | None:
         hosts = [value.lower() for value in request.headers.getlist("host")]
         host = _AUTHORITY.fullmatch(hosts[0]) if len(hosts) == 1 else None
         if not host or not self._is_our_name(host[1]):
-            return refusal(421, "That Host is not this daemon. Use its address, or give the name as --host.")
+            return refusal_for(
+                request, 421, "That Host is not this daemon. Use its address, or give the name as --host."
+            )
         if not all(_is_same_origin(origin.lower(), host) for origin in request.headers.getlist("origin")):
             return refusal(403, "Pages of another origin may not call the daemon.")
         path = request.scope["path"]
@@ -103,8 +101,8 @@ class Access:
                     "a team's that has not been revoked.",
                 )
         elif not (_carries(request, self._console_token) or _same(path.rpartition("/")[0], self.assets_path)):
-            return refusal(
-                401, "The console has a token of its own. `harness daemon status` prints its link."
+            return refusal_for(
+                request, 401, "The console has a token of its own. `harness daemon status` prints its link."
             )
         return None
 

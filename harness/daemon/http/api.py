@@ -22,8 +22,9 @@ from harness.common.models import Model
 from harness.common.stdio import MAX_MESSAGE_BYTES
 from harness.daemon.backends.local import server_environment
 from harness.daemon.failures import explain
-from harness.daemon.http.access import person_of, refusal
+from harness.daemon.http.access import person_of
 from harness.daemon.http.live import Console
+from harness.daemon.http.refusals import refusal
 from harness.daemon.http.settings_form import read_form, save_form
 from harness.daemon.options import Options
 from harness.daemon.state import Daemon
@@ -57,6 +58,7 @@ class Rename(Model):
 
 class Edit(Model):
     values: dict[str, Any]
+    was: dict[str, Any] | None = None
 
 
 class Api:
@@ -107,14 +109,15 @@ class Api:
         before = self._daemon.workspaces.find(request.path_params["name"]).record
         self._daemon.workspaces.rename(before.id, name)
         self._note(request, *before.renaming(name))
-        return {}
+        return {"clients": self._daemon.activity.clients_in(before.id)}
 
     async def delete(self, request: Request) -> object:
         force = (await _body(request, Force)).force
         record = self._daemon.workspaces.find(request.path_params["name"]).record
+        clients = self._daemon.activity.clients_in(record.id)
         await self._daemon.workspaces.delete(record.id, force)
         self._note(request, *record.deletion())
-        return {}
+        return {"clients": clients}
 
     async def refresh_teams(self, _request: Request) -> object:
         self._daemon.teams.refresh()
@@ -124,9 +127,9 @@ class Api:
         return read_form(self._daemon.control)
 
     async def edit_settings(self, request: Request) -> object:
-        values = (await _body(request, Edit)).values
+        edit = await _body(request, Edit)
         self._daemon.activity.note_settings()
-        save_form(self._daemon.control, values)
+        save_form(self._daemon.control, edit.values, edit.was)
         self._daemon.activity.note_settings(person_of(request))
         return read_form(self._daemon.control)
 

@@ -7,10 +7,11 @@ from starlette.responses import Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp
 
-from harness.daemon.http.access import MCP_PATHS, Access, refusal
+from harness.daemon.http.access import MCP_PATHS, Access
 from harness.daemon.http.api import console_routes
 from harness.daemon.http.endpoint import Endpoint
 from harness.daemon.http.files import file_routes
+from harness.daemon.http.refusals import refusal_for
 from harness.daemon.state import Daemon
 
 
@@ -28,6 +29,6 @@ def web_app(daemon: Daemon, endpoint: Endpoint, access: Access) -> ASGIApp:
     return access.guarding(Starlette(routes=listed, exception_handlers={HTTPException: _no_such_route}))
 
 
-async def _no_such_route(_request: Request, error: Exception) -> Response:
+async def _no_such_route(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    return refusal(error.status_code, f"{error.detail}. The daemon's manual lists its routes.")
+    return refusal_for(request, error.status_code, f"{error.detail}. The daemon's manual lists its routes.")

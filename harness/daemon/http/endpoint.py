@@ -25,8 +25,10 @@ from harness.common.stdio import MAX_MESSAGE_BYTES
 from harness.daemon.activity import RECENT_SECONDS, ConnectedClient
 from harness.daemon.failures import explain
 from harness.daemon.gateway import INSTRUCTIONS
-from harness.daemon.http.access import address_of, credential_of, refusal, team_of, workspace_name
+from harness.daemon.http.access import address_of, credential_of, team_of, workspace_name
+from harness.daemon.http.refusals import refusal
 from harness.daemon.state import Daemon
+from harness.daemon.workspaces import ties
 from harness.daemon.workspaces.workspace import Workspace
 from harness.mcp.http_reply import HttpReply
 from harness.mcp.server import (
@@ -37,6 +39,7 @@ from harness.mcp.server import (
     serve_messages,
     tool_server,
 )
+from harness.shell.command import CLIENT_NAME as SHELL_NAME
 
 NAME = "harness"
 # Few clients begin a new session when theirs has expired, so it outlasts a night.
@@ -62,19 +65,38 @@ class Endpoint:
             yield
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = HTTPConnection(scope)
+        request = WebSocket(scope, receive, send) if scope["type"] == "websocket" else HTTPConnection(scope)
         try:
-            workspace = self._daemon.workspaces.pick(workspace_name(request), team=team_of(request))
+            self._admit(request)
         except (HarnessError, OSError) as error:
             status = 400 if isinstance(error, BadInput) else 503
             await refusal(status, explain(error))(scope, receive, send)
             return
-        scope["workspace"] = workspace
-        with self._daemon.activity.connection(workspace.record.id):
-            if scope["type"] == "websocket":
-                await self._serve_socket(WebSocket(scope, receive, send))
+        with self._daemon.activity.connection(""):
+            if isinstance(request, WebSocket):
+                await self._serve_socket(request)
             else:
                 await self._serve_http(request, receive, send)
+
+    def _admit(self, request: HTTPConnection) -> None:
+        """Refuse a workspace that cannot be had, before MCP begins."""
+        workspaces, name, team = self._daemon.workspaces, workspace_name(request), team_of(request)
+        if request.scope.get("method") == "DELETE":  # a goodbye must not make a deleted workspace anew
+            return
+        if _has_session(request):
+            self._enter(request, _identify(request, UNNAMED_CLIENT))
+        elif not workspaces.is_old_name(name, team):  # else only the message says who asks, and so for which
+            workspaces.pick(name, team=team)
+
+    def _enter(self, request: HTTPConnection, client: Client) -> Workspace:
+        seconds = ties.CONNECTED_SECONDS if _has_session(request) else ties.STATELESS_SECONDS
+        workspace = request.scope["workspace"] = self._daemon.workspaces.pick_for(
+            client,
+            workspace_name(request),
+            ties.SHELL_SECONDS if client.name == SHELL_NAME else seconds,
+            team=team_of(request),
+        )
+        return workspace
 
     async def _serve_http(self, request: HTTPConnection, receive: Receive, send: Send) -> None:
         method, in_session = request.scope["method"], "mcp-session-id" in request.headers
@@ -138,17 +160,10 @@ class Endpoint:
         request = socket or cast(HTTPConnection, context.request)
         if credential := credential_of(request):
             self._daemon.teams.require_valid(credential)
-        # A socket keeps its workspace through a rename; after a deletion the name makes a new one.
-        known: Workspace = request.scope["workspace"]
-        workspace = self._daemon.workspaces.pick(
-            workspace_name(request) if known.closed else known.record.id, team=team_of(request)
-        )
-        if workspace is not known:
-            workspace.notices.tell("A person deleted your workspace. This is a new, empty one.")
-            request.scope["workspace"] = workspace
-        name = client_name(context)
-        self._note(request, name)
-        return workspace, _identify(request, name)
+        client = _identify(request, client_name(context))
+        workspace = self._enter(request, client)
+        self._note(request, client.name)
+        return workspace, client
 
     def _note(self, request: HTTPConnection, name: str | None, seconds: float = RECENT_SECONDS) -> None:
         activity, key = self._daemon.activity, _key(request, name)
@@ -172,10 +187,13 @@ async def _send_progress(context: Context, number: int, message: str) -> None:
 def _identify(request: HTTPConnection, name: str) -> Client:
     """Stateless HTTP has no session, so only a `?client=` of their own tells two such clients apart."""
     given = request.query_params.get("client")
-    has_session = isinstance(request, WebSocket) or "mcp-session-id" in request.headers
     # Hashed, as it is saved with the tabs, and a session's id is as good as the session.
     id = hashlib.sha256(repr(given or _key(request, name)).encode()).hexdigest()[:16]
-    return Client(id, name, shared=not (given or has_session))
+    return Client(id, name, shared=not (given or _has_session(request)))
+
+
+def _has_session(request: HTTPConnection) -> bool:
+    return isinstance(request, WebSocket) or "mcp-session-id" in request.headers
 
 
 def _key(request: HTTPConnection, name: str | None) -> object:

@@ -17,7 +17,8 @@ from harness.common.errors import BadInput, HarnessError
 from harness.common.text import quoted
 from harness.daemon.backends.interface import FileContent, NoSuchFile
 from harness.daemon.failures import explain
-from harness.daemon.http.access import address_of, person_of, refusal, team_of, workspace_name
+from harness.daemon.http.access import address_of, person_of, team_of, workspace_name
+from harness.daemon.http.refusals import refusal
 from harness.daemon.state import Daemon
 from harness.daemon.workspaces import store
 from harness.daemon.workspaces.workspace import Workspace

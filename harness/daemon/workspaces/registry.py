@@ -10,13 +10,15 @@ import anyio
 from anyio.abc import TaskGroup
 
 from harness.activity.entries import Place
+from harness.calls.intent import Client
 from harness.common.errors import BadInput, HarnessError
 from harness.common.tasks import task_group
-from harness.daemon.activity import Activity
+from harness.common.text import shorten
+from harness.daemon.activity import RECENT_SECONDS, Activity
 from harness.daemon.backends.interface import DESKTOP, KINDS, Backend
 from harness.daemon.backends.local import LocalBackend
 from harness.daemon.confirmations import Confirmations
-from harness.daemon.workspaces import store
+from harness.daemon.workspaces import store, ties
 from harness.daemon.workspaces.listing import mark_last_used
 from harness.daemon.workspaces.slots import Slots
 from harness.daemon.workspaces.workspace import Services, Workspace
@@ -27,6 +29,7 @@ from harness.policy.teams import MAX_WORKSPACES
 # How long a server that runs nothing is kept for the next call.
 SPARE_SERVER_SECONDS = 600
 _LOOK_AGAIN_SECONDS = 30
+_DELETED = "A person deleted this workspace."
 _STOPPING = "The daemon is stopping."
 
 
@@ -44,6 +47,7 @@ class Workspaces:
         self._activity = activity
         self._services = Services(tasks, activity, control, Slots(self.__iter__), confirmations, backend_for)
         self._open: dict[str, Workspace] = {}
+        self._ties: dict[str | None, ties.Ties] = {}
         self._stopping = False
 
     def __iter__(self) -> Iterator[Workspace]:
@@ -73,6 +77,54 @@ class Workspaces:
                 "`harness computer` in that project can use it, on a daemon without --approved. Name another."
             )
         return workspace
+
+    def pick_for(
+        self,
+        client: Client,
+        name_or_id: str | None,
+        seconds: float = ties.CONNECTED_SECONDS,
+        project: Path | None = None,
+        team: str | None = None,
+    ) -> Workspace:
+        """As `pick`, but a client keeps its workspace through a rename, until it is silent for `seconds`.
+
+        It is told of a rename or a deletion with its next reply.
+        """
+        asked = f"{name_or_id or ''} in {project}" if project else name_or_id or store.DEFAULT
+        tie = self._ties_of(team).of(client.id, asked)
+        old = self._record_of(tie.workspace, team) if tie else None
+        workspace = self.pick(old.id if tie and old and tie.holds else name_or_id, project, team)
+        if tie:
+            seconds = min(seconds, tie.seconds)
+            is_misnamed = name_or_id not in (None, workspace.name, workspace.record.id)
+            # After a pause it may be a later run of the same program, which has not heard.
+            reminds = is_misnamed and seconds < ties.CONNECTED_SECONDS and tie.silence > RECENT_SECONDS
+            if news := _news(tie, old, workspace.record, reminds):
+                workspace.notices.tell_only(client, news)
+        self._ties_of(team).note(ties.Tie(client.id, asked, workspace.record.id, workspace.name, seconds))
+        return workspace
+
+    def is_old_name(self, name: str, team: str | None) -> bool:
+        """Whether some client keeps a renamed workspace under this name."""
+        kept = (self._record_of(id, team) for id in self._ties_of(team).workspaces_for(name))
+        return any(record and name not in (record.name, record.id) for record in kept)
+
+    def _ties_of(self, team: str | None) -> ties.Ties:
+        if team not in self._ties:
+            in_daemon = self._services.confirmations is not None
+            self._ties[team] = ties.Ties(store.root_of(team) / ties.FILE_NAME if in_daemon else None)
+        return self._ties[team]
+
+    def _record_of(self, id: str, team: str | None) -> store.Record | None:
+        """None once it has been deleted."""
+        if not (workspace := self._open.get(id)) or workspace.team != team:
+            return store.lookup(id, team)
+        if workspace.closed or workspace.record.folder.is_dir():
+            return workspace.record
+        # By another process, as where `harness stdio` runs its own servers.
+        del self._open[id]
+        self._services.tasks.start_soon(workspace.close, _DELETED)
+        return None
 
     def _of(self, team: str | None) -> Iterator[Workspace]:
         return (each for each in self if each.team == team)
@@ -112,8 +164,9 @@ class Workspaces:
         record = workspace.record
         if workspace.closed:
             raise HarnessError(f"The workspace {record.label} is being closed already.")
+        clients = shorten(", ".join(self._activity.clients_in(record.id)), 300) or "`harness files`"
         uses = {
-            "a client is connected": self._activity.connections[record.id],
+            f"a client is connected: {clients}": self._activity.is_connected_to(record.id),
             "a call is running": any(
                 call.entry.place.workspace_id == record.id for call in self._activity.running
             ),
@@ -127,7 +180,7 @@ class Workspaces:
             )
         try:
             with anyio.CancelScope(shield=True):
-                await workspace.close("A person deleted this workspace.")
+                await workspace.close(_DELETED)
                 await workspace.backend.delete()
                 store.forget(record)
         finally:
@@ -166,6 +219,23 @@ class Workspaces:
             for workspace in self:
                 if not workspace.closed:
                     closing.start_soon(workspace.close, _STOPPING)
+
+
+def _news(tie: ties.Tie, old: store.Record | None, new: store.Record, reminds: bool) -> str | None:
+    """`old` is the workspace of `tie` as it is now."""
+    if not old:
+        return (
+            f"A person deleted your workspace {tie.name}, with its tabs, logins and downloads. "
+            f"You are now in another, called {new.name}."
+        )
+    if old.id != new.id:
+        return f"The workspace that you used before is now called {old.name}. This is another, {new.name}."
+    if reminds or tie.name != new.name:
+        return (
+            f"A person renamed your workspace to {new.name}. You keep it, with its tabs and logins, "
+            f"but a new client must ask for {new.name}."
+        )
+    return None
 
 
 @asynccontextmanager

@@ -49,7 +49,7 @@ class Record:
 
     @cached_property
     def folder(self) -> Path:
-        return _root(self.team) / self.id
+        return root_of(self.team) / self.id
 
     @cached_property
     def owner(self) -> Owner | None:
@@ -89,12 +89,12 @@ def label_of(name: str, team: str | None) -> str:
     return f"{team}/{name}" if team else name
 
 
-def _root(team: str | None) -> Path:
+def root_of(team: str | None) -> Path:
     return (teams_folder() / team if team else state_folder()) / "workspaces"
 
 
 def _link(record: Record) -> Path:
-    return _root(record.team) / "by-name" / record.name
+    return root_of(record.team) / "by-name" / record.name
 
 
 def checked_name(name: str) -> str:
@@ -114,7 +114,7 @@ def _new_name(name: str) -> str:
 
 def records(team: str | None = None) -> list[Record]:
     """That team's, or those of no team, by name. A folder that has lost its link goes by its id."""
-    root = _root(team)
+    root = root_of(team)
     names = {link.readlink().name: link.name for link in root.glob("by-name/*") if link.is_symlink()}
     ids = [folder.name for folder in root.glob("ws-*") if _ID.fullmatch(folder.name) and folder.is_dir()]
     return sorted((Record(id, names.get(id, id), team) for id in ids), key=lambda record: record.name)
@@ -155,6 +155,10 @@ def find_or_create(
     """`owner` is for a new one. `limit` counts those of the same team."""
     if record := lookup(name_or_id, team):
         return record
+    if _ID.fullmatch(name_or_id):
+        raise BadInput(
+            f"No workspace has the id {name_or_id}: a person may have deleted it. Ask for one by name."
+        )
     if len(known := records(team)) >= limit:
         names = shorten(", ".join(each.name for each in known), 500)
         raise HarnessError(
