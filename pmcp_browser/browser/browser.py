@@ -59,6 +59,7 @@ class Browser:
             shared.signal,
             parts.exchange.ours / "downloads",
             parts.settings,
+            tasks,
         )
         self.liveness = Liveness(parts.connection, parts.chromium, shared.guard, tasks)
         self._parts = parts

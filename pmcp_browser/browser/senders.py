@@ -40,7 +40,8 @@ class Senders:
         urls = [each.url for each in documents]
         if tab and tab.opener_id and tab.url.startswith("about:") and not self._opener_of_blank(tab):
             urls.append(_UNKNOWN)
-        return PageRequest(request["url"], request["method"], request["headers"], loads_tab, urls)
+        site = frame.site if frame and self._shared.secrets.origins else ""
+        return PageRequest(request["url"], request["method"], request["headers"], loads_tab, urls, site)
 
     def earlier_origins(self, event: Json) -> set[str]:
         """Of the pages that its frame showed before, any of which may be the true sender."""
