@@ -35,7 +35,7 @@ export function toast(text) {
 }
 
 /** A modal question. It stays open, with the reason, if `act` fails. With `value` it asks for text. */
-export function ask({ title, text, detail = "", yes, value, danger, act }) {
+export function ask({ title, text, detail = "", yes, value, danger, act, after }) {
   const dialog = byId("question");
   const input = byId("question-input");
   setText(byId("question-title"), title);
@@ -52,10 +52,13 @@ export function ask({ title, text, detail = "", yes, value, danger, act }) {
     event.preventDefault();
     if (isActing) return;
     isActing = true;
-    await act(input.value.trim()).then(
-      () => dialog.close(),
-      (error) => setText(byId("question-error"), error.message),
-    );
+    try {
+      await act(input.value.trim());
+      dialog.close();
+      after?.();
+    } catch (error) {
+      setText(byId("question-error"), error.message);
+    }
     isActing = false;
   };
   dialog.showModal();

@@ -100,9 +100,13 @@ byId("delete").onclick = () => {
     yes: "Delete",
     danger: true,
     act: () => request("DELETE", `/api/workspaces/${id}`, { force: true }),
+    // Not back to the button, which is now another workspace's.
+    after: () => byId("page").focus(),
   });
 };
 byId("theme").onclick = () => applyTheme(THEMES[(THEMES.indexOf(localStorage.theme) + 1) % THEMES.length]);
+byId("skip-to-page").onclick = () => byId("page").focus();
+byId("skip-to-timeline").onclick = () => byId("find").focus();
 addEventListener("hashchange", navigated);
 
 on("state", (message) => {

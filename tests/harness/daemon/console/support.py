@@ -25,6 +25,13 @@ CORNER_COLOUR = """(() => {
   context.drawImage(document.getElementById("screen"), -600, -300);
   return [...context.getImageData(0, 0, 1, 1).data].slice(0, 3).map((part) => Math.round(part / 64)).join("");
 })()"""
+# Doctor's own work is tested elsewhere. Here the test gives each answer, when it likes.
+HOLD_DOCTOR = """(() => {
+  const plain = fetch;
+  window.asked = [];
+  window.fetch = (path, options) =>
+    path === "/api/doctor" ? new Promise((resolve) => asked.push(resolve)) : plain(path, options);
+})()"""
 _AXE = Path(__file__).parents[1] / "node_modules/axe-core/axe.min.js"
 _SERIOUS_FINDINGS = """axe.run({ resultTypes: ["violations"] }).then(({ violations }) => violations
   .filter(({ impact }) => ["serious", "critical"].includes(impact))

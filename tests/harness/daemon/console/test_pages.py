@@ -4,17 +4,12 @@ import tomllib
 
 import pytest
 
+from tests.harness.daemon.console.support import HOLD_DOCTOR
+
 pytestmark = pytest.mark.anyio
 
 DENY = "document.getElementsByName('permissions.deny')[0]"
 MODE = "document.getElementsByName('permissions.mode')[0]"
-# Doctor's own work is tested elsewhere. Here the test gives each answer, when it likes.
-HOLD_DOCTOR = """(() => {
-  const plain = fetch;
-  window.asked = [];
-  window.fetch = (path, options) =>
-    path === "/api/doctor" ? new Promise((resolve) => asked.push(resolve)) : plain(path, options);
-})()"""
 FINE = "asked.shift()(Response.json([{ check: 'disk', status: 'ok', found: 'Plenty of room' }]))"
 
 
@@ -84,7 +79,7 @@ async def test_health_never_shows_an_old_result_as_current(scene):
 
 async def test_a_link_without_a_token_gets_a_page_and_a_program_gets_json(scene):
     for link in (scene.link.partition("?")[0], scene.link + "0"):
-        await scene.person.call("browser_navigate", url=link)
+        await scene.opens(link)
         await scene.sees("document.querySelector('main code')?.innerText === 'harness daemon status'")
     status, text = scene.daemon.request("GET", "/", token="")
     assert status == 401 and text.startswith('{"error":')
