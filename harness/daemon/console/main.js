@@ -107,7 +107,10 @@ byId("delete").onclick = () => {
 byId("theme").onclick = () => applyTheme(THEMES[(THEMES.indexOf(localStorage.theme) + 1) % THEMES.length]);
 byId("skip-to-page").onclick = () => byId("page").focus();
 byId("skip-to-timeline").onclick = () => byId("find").focus();
-addEventListener("hashchange", navigated);
+addEventListener("hashchange", () => {
+  navigated();
+  byId("page").focus({ preventScroll: true });
+});
 
 on("state", (message) => {
   state = message;

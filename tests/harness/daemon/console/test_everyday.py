@@ -116,7 +116,7 @@ async def test_keys_alone_search_the_timeline_and_use_the_other_pages(scene):
     await scene.value(HOLD_DOCTOR)
     await uses(scene, "Health")
     await scene.sees("asked.length === 1")
-    await uses(scene, "Settings")
+    await uses(scene, "Settings", "shift+Tab")
     await scene.reads("Never offer")
     await tabs_to(scene, "Never offer")
     await scene.presses(*"*_pdf")
