@@ -15,7 +15,7 @@ async def card_of(daemon, call, part="approvals"):
 
 @asynccontextmanager
 async def asked(daemon, agent, tool, /, **arguments):
-    """The block gets the call's card. Unless it answers, the call is denied. The card then has its `reply`."""
+    """The block gets the call's card. Unless it answers, the call is denied. The card then has a `reply`."""
     call = asyncio.ensure_future(agent.call(tool, **arguments))
     card = await card_of(daemon, call)
     try:

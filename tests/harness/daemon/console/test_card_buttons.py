@@ -21,7 +21,7 @@ SECOND_CLICK = """[...document.querySelectorAll("%s")].forEach((button) => ["mou
 COUNT_SENT = """(() => {
   const [plainFetch, plainSend] = [fetch, WebSocket.prototype.send];
   window.sent = [];
-  window.fetch = (path, options) => (options.method !== "GET" && sent.push("answer"), plainFetch(path, options));
+  window.fetch = (path, how) => (how.method !== "GET" && sent.push("answer"), plainFetch(path, how));
   WebSocket.prototype.send = function (text) {
     if (["take", "release"].includes(JSON.parse(text).type)) sent.push(JSON.parse(text).type);
     plainSend.call(this, text);
@@ -42,7 +42,7 @@ async def double_clicks(scene, selector):
 async def tabs_to(scene, text):
     for _ in range(30):
         if (
-            await scene.value(f"document.activeElement.matches('button') && document.activeElement.innerText")
+            await scene.value("document.activeElement.matches('button') && document.activeElement.innerText")
             == text
         ):
             return
