@@ -159,8 +159,7 @@ class Config(Model):
 
     def is_enabled(self, name: str) -> bool:
         """`name` is a tool set, `browser` or `computer`, or a tool. That of the daemon is in neither."""
-        tool_set = {"browser": self.browser, "computer": self.computer}.get(_tool_set(name))
-        return not tool_set or tool_set.enabled
+        return {"browser": self.browser.enabled, "computer": self.computer.enabled}.get(_tool_set(name), True)
 
     def require_enabled(self, name: str) -> None:
         if not self.is_enabled(name):

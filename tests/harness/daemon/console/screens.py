@@ -38,7 +38,9 @@ async def screens(scene):
 
     daemon.configure(permissions={"mode": "ask"})
     clicking = asyncio.ensure_future(agent.do("browser_click", selector="button"))
-    await scene.sees("document.querySelector('.approval img')?.naturalWidth && !document.querySelector('.moving')")
+    await scene.sees(
+        "document.querySelector('.approval img')?.naturalWidth && !document.querySelector('.moving')"
+    )
     yield "a confirmation"
     await scene.value("document.querySelector('.approval .hour').click()")
     await clicking

@@ -16,7 +16,9 @@ async def test_every_screen_passes_axe_in_light_and_dark_and_fits_a_phone(scene)
         for scheme, size in (("dark", (360, 740)), ("light", (1280, 800))):
             await scene.person.do("browser_emulate", color_scheme=scheme)
             await scene.resizes(*size)
-            await scene.sees(f"innerWidth === {size[0]} && matchMedia('(prefers-color-scheme: {scheme})').matches")
+            await scene.sees(
+                f"innerWidth === {size[0]} && matchMedia('(prefers-color-scheme: {scheme})').matches"
+            )
             found = await scene.accessibility_faults() + await scene.value(TOO_WIDE)
             faults += [f"{name}, {scheme}: {each}" for each in found]
     assert not faults, "\n".join(faults)
