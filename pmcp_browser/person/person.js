@@ -1,6 +1,6 @@
 // For a person at the console, whose picture shows none of the browser's own lists, and whose clipboard is elsewhere.
 
-const MAX_OPTIONS = 5000;
+const MAX_PICKER_OPTIONS = 5000;
 const MAX_COPY = 100001;
 // In a list, so that a Chromium without `:open` finds nothing and does not throw.
 const OPEN_PICKER = ":is(select:open, input:not([list]):open)";
@@ -21,7 +21,7 @@ function tellPicker() {
   if (!field || getComputedStyle(field, "::picker(select)").appearance === "base-select") return; // the page draws that one
   const isSelect = field instanceof HTMLSelectElement;
   const short = (text) => squeeze(text).slice(0, 200).toWellFormed();
-  const options = (isSelect ? offeredBy(field) : []).slice(0, MAX_OPTIONS).map((each) => ({
+  const options = (isSelect ? offeredBy(field) : []).slice(0, MAX_PICKER_OPTIONS).map((each) => ({
     index: each.index,
     label: short(each.label),
     group: short(each.closest("optgroup")?.label ?? ""),
