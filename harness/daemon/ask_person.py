@@ -11,9 +11,10 @@ from pydantic import Field
 
 from harness.activity.alone import OwnLog
 from harness.activity.log import LoggedCall
+from harness.activity.story import summarise_arguments
 from harness.calls.deadline import deadline_paused
 from harness.calls.intent import Client, Subject
-from harness.calls.outcome import Decision, Outcome, Status
+from harness.calls.outcome import Decision, Image, Outcome, Status
 from harness.calls.path import CallPath
 from harness.calls.progress import waiting_for
 from harness.calls.tool import Arguments, Scope, tool
@@ -25,6 +26,8 @@ from harness.daemon.workspaces.help_requests import HelpRequest
 from harness.daemon.workspaces.workspace import Workspace
 
 MAX_REASON_CHARS = 500
+_WINDOW_NEWS = "computer_wait"  # like every action, it says what has become of the windows
+HANDED_BACK = "A person took over, and has handed back. Check that they did what you asked."
 DECLINED = "A person declined your request to take over. Go on another way, or ask the user what they want."
 
 
@@ -78,7 +81,7 @@ async def ask_person(scene: Asking, args: Ask) -> Outcome:
     workspace, client = scene.workspace, scene.logged.call.client
     workspace.record.mark_used()
     workspace.open_help_requests()  # which drops those that are out of date
-    request = workspace.help.of(client) or workspace.help.add(HelpRequest(client, "", _tabs(workspace)))
+    request = workspace.help.of(client) or workspace.help.add(HelpRequest(client, args.reason))
     request.reason = args.reason
     seconds = workspace.control.current().daemon.approval_seconds
     await _wait(scene, request, seconds)
@@ -95,7 +98,7 @@ async def ask_person(scene: Asking, args: Ask) -> Outcome:
     if request.declined:
         scene.logged.note_decision(Decision.DENIED)
         return Outcome(DECLINED, status=Status.REFUSED)
-    return await _changes(scene, request)
+    return await _changes(scene)
 
 
 def missed_answer(workspace: Workspace, client: Client) -> tuple[str, ...]:
@@ -124,42 +127,23 @@ async def _wait(scene: Asking, request: HelpRequest, seconds: float) -> None:
         request.attended = time.monotonic()
 
 
-def _tabs(workspace: Workspace) -> dict[tuple[str, str], str]:
-    return {(tab["profile"], tab["id"]): tab["url"] for tab in workspace.describe()["tabs"]}
+async def _changes(scene: Asking) -> Outcome:
+    """Through the agent's own tools, so that the permissions, the log and the hiding of secrets all apply.
 
-
-async def _changes(scene: Asking, request: HelpRequest) -> Outcome:
-    """Through the agent's own tools, so that the permissions, the log and the hiding of secrets all apply."""
-    workspace, before, now = scene.workspace, request.tabs, _tabs(scene.workspace)
-    changed = {
-        "opened": [tab for tab in now if tab not in before],
-        "closed": [tab for tab in before if tab not in now],
-        "at another address": [tab for tab in now if before.get(tab, now[tab]) != now[tab]],
-    }
-    lines = ["A person took over, and has handed back. Check that they did what you asked."]
-    lines += (
-        notice(f"Tabs {how}: {', '.join(id for _, id in tabs)}.") for how, tabs in changed.items() if tabs
-    )
-    looks: list[tuple[str, dict[str, Any]]] = []
+    The hand-back's own notices tell of the tabs that were opened or moved.
+    """
+    workspace, looks = scene.workspace, list[tuple[str, dict[str, Any]]]()
     if (desktop := workspace.server(DESKTOP).state) and desktop.running:
-        looks += [("computer_wait", {"seconds": 0}), ("computer_screenshot", {})]
-    browser = workspace.server(BROWSER).state
-    for profile in (each.profile for each in (browser.profiles if browser else ()) if each.awake):
-        arguments = {} if profile == "default" else {"profile": profile}
-        if any(of == profile for tabs in changed.values() for of, _ in tabs):
-            looks.append(("browser_tabs", arguments))
-        looks.append(("browser_snapshot", arguments))
+        looks += [(_WINDOW_NEWS, {"seconds": 0}), ("computer_screenshot", {})]
+    if browser := workspace.server(BROWSER).state:
+        looks += (("browser_snapshot", {"profile": each.profile}) for each in browser.profiles if each.awake)
     offers = workspace.control.last_good().offers
-    seen = [(name, await scene.look(name, arguments)) for name, arguments in looks if offers(name)]
-    for name, each in seen:
-        is_filler = name == "computer_wait" and not each.is_error
-        lines += [
-            *[notice(f"{name}:"), each.text] * (not is_filler),
-            *map(notice, each.events),
-            *each.changes,
-        ]
-    return Outcome(
-        "\n".join(lines),
-        images=tuple(image for _, each in seen for image in each.images),
-        notices=tuple(text for _, each in seen for text in each.notices),
-    )
+    lines, images, notices = [HANDED_BACK], list[Image](), list[str]()
+    for name, arguments in filter(lambda look: offers(look[0]), looks):
+        seen = await scene.look(name, arguments)
+        if name != _WINDOW_NEWS or seen.is_error:
+            lines += [notice(f"{name} {summarise_arguments(arguments)}".rstrip() + ":"), seen.text]
+        lines += [*map(notice, seen.events), *seen.changes]
+        images += seen.images
+        notices += seen.notices
+    return Outcome("\n".join(lines), tuple(images), notices=tuple(notices))

@@ -14,11 +14,10 @@ UNATTENDED_SECONDS = 600
 
 @dataclass(eq=False)
 class HelpRequest:
-    """`tabs` are the addresses at its start, by profile and id. `stopped` is why nobody can answer it now."""
+    """`stopped` is why nobody can answer it now."""
 
     client: Client
     reason: str
-    tabs: dict[tuple[str, str], str]
     id: str = field(default_factory=lambda: secrets.token_hex(4))
     asked: float = field(default_factory=time.time)
     attended: float = field(default_factory=time.monotonic)

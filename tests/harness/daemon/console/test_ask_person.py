@@ -41,7 +41,7 @@ async def test_it_returns_what_the_person_changed_and_the_agent_can_go_on(scene)
 
     reply = await call
     assert not reply.is_error and len(reply.images) == 1
-    for news in ("Tabs opened", "Tabs at another address", "/extra", "# Welcome in", 'button "Go on"'):
+    for news in ("A new tab opened", "now shows Welcome in", "/extra", "# Welcome in", 'button "Go on"'):
         assert news in reply.text
     await scene.agent.do("browser_click", selector="button")
     (entry,) = (each for each in scene.daemon.get("log")["entries"] if each.get("tool") == "ask_person")

@@ -108,6 +108,7 @@ async def test_by_keyboard_a_permit_is_given_and_withdrawn_and_help_is_given(sce
     scene.daemon.configure(permissions=ASK)
     clicking = asyncio.ensure_future(scene.agent.do("browser_click", selector="button"))
     await scene.reads(hour := f"Allow browser_click on {scene.site.url().rstrip('/')} for an hour")
+    await scene.value("cards.focus()")
     await tabs_to(scene, hour)
     await scene.presses("Enter")
     await clicking
