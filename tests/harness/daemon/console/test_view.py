@@ -93,7 +93,7 @@ async def test_shortcuts_work_under_any_layout(scene):
     await takes_over(
         scene, """<body onkeydown="event.key != 'Control' && tell([event.ctrlKey, event.key])">"""
     )
-    for key, code in (("ф", "KeyA"), ("х", "BracketLeft"), (" ", "Space"), ("z", "KeyY")):  # noqa: RUF001
+    for key, code in (("ф", "KeyA"), ("х", "BracketLeft"), (" ", "Space"), ("z", "KeyY")):
         event = f"new KeyboardEvent('keydown', {{ key: '{key}', code: '{code}', ctrlKey: true }})"
         await scene.value(f"document.activeElement.dispatchEvent({event})")
     await is_told(scene.site, *([True, key] for key in "a[ z"))
