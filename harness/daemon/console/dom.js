@@ -9,6 +9,13 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** For our own sentences, in which a command stands between backquotes. */
+export function setProse(element, text) {
+  if (element.textContent === text.replaceAll("`", "")) return;
+  const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
+  element.replaceChildren(...text.split("`").map((part, index) => (index % 2 ? code(part) : part)));
+}
+
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
 /** Show `items` as rows of a template. A row that stays keeps its element, and so its focus and selection. */

@@ -2,7 +2,7 @@
 
 import { showApprovals } from "./approvals.js";
 import { connect, on, request, send } from "./daemon.js";
-import { ask, byId, count, labelOf, setText, showRows, toast } from "./dom.js";
+import { ask, byId, count, labelOf, setProse, setText, showRows, toast } from "./dom.js";
 import { showHealth } from "./health.js";
 import { followSettings } from "./settings.js";
 import { showTimeline } from "./timeline.js";
@@ -58,7 +58,7 @@ function showHeading() {
 }
 
 function showProblems(problems) {
-  showRows(byId("problems"), "problem-row", problems, String, setText);
+  showRows(byId("problems"), "problem-row", problems, String, setProse);
 }
 
 function showLink(up) {

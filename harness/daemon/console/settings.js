@@ -3,7 +3,7 @@
 import { request } from "./daemon.js";
 import { byId, setText } from "./dom.js";
 
-const LOOK_AGAIN_MS = 2000;
+const LOOK_AGAIN_MS = 1000;
 const form = byId("settings-form");
 // For each key, the file's value that its field began from, and how the field showed that.
 const bases = new Map();

@@ -4,10 +4,10 @@ from tests.harness.daemon.console.screens import PAGES, screens  # noqa: F401
 
 pytestmark = pytest.mark.anyio
 
-# What reaches past the window's edge, or is cut off by it, outside a part that is meant to scroll sideways.
-TOO_WIDE = """[...document.querySelectorAll("body *:not(#tabs *)")]
+# What reaches past the window's edge, but for the row of tabs and a card's cropped picture.
+TOO_WIDE = """[...document.querySelectorAll("body *:not(#tabs *, .shot *)")]
   .filter((each) => each.checkVisibility() && each.getBoundingClientRect().right > innerWidth + 1)
-  .map((each) => each.id || each.className || each.tagName)"""
+  .slice(0, 3).map((each) => each.id || each.className || each.tagName)"""
 
 
 async def test_every_screen_passes_axe_in_light_and_dark_and_fits_a_phone(scene):
