@@ -117,9 +117,10 @@ class Workspaces:
 
     def _record_of(self, id: str, team: str | None) -> store.Record | None:
         """None once it has been deleted."""
+        exists = (store.root_of(team) / id).is_dir()
         if not (workspace := self._open.get(id)) or workspace.team != team:
-            return store.lookup(id, team)
-        if workspace.closed or workspace.record.folder.is_dir():
+            return store.lookup(id, team) if exists else None
+        if exists or workspace.closed:
             return workspace.record
         # By another process, as where `harness stdio` runs its own servers.
         del self._open[id]
