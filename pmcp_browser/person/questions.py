@@ -1,5 +1,6 @@
 """What a tab asks of a person and its picture does not show: a dialog, a file, or a choice from a list."""
 
+import math
 import secrets
 from dataclasses import dataclass, field
 
@@ -22,6 +23,8 @@ from pmcp_browser.tab.tab import CHOOSER_NOTICE, PICKER_NOTICE, Tab
 from pmcp_browser.tab.world import World
 
 MAX_MESSAGE_CHARS = 2000
+CLOSE_SECONDS = 10
+_AGAIN_SECONDS = 0.5
 _LEAVING = "Changes that you made may not be saved."
 
 
@@ -64,9 +67,15 @@ class Picker:
         return self.world.alive
 
     async def close(self) -> None:
-        """It would take the next keys, unseen."""
-        if await self.world.call("isPickerOpen", self.field_id):
-            await send_keys(self.tab.session, [Chord((), "Escape")])
+        """It would take the next keys, unseen. While it is still opening, it misses an Escape."""
+        pressed_at = -math.inf
+        with anyio.move_on_after(CLOSE_SECONDS):
+            while await self.world.call("isPickerOpen", self.field_id):
+                if anyio.current_time() < pressed_at + _AGAIN_SECONDS:  # one too many would reach the page
+                    await anyio.sleep(0.02)
+                    continue
+                await send_keys(self.tab.session, [Chord((), "Escape")])
+                pressed_at = anyio.current_time()
 
     async def answer(self, gesture: Gesture) -> None:
         await self.close()

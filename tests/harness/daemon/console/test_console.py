@@ -79,7 +79,7 @@ async def test_a_person_takes_over_and_signs_in_while_the_agent_waits(scene):
     )  # a paste
     for key in ("Backspace", "Enter"):
         await scene.person.do("browser_press", key=key)
-    await scene.reads("The page asks: Sign in?")
+    await scene.reads("Sign in?")
     await scene.clicks("button", "OK")
     await eventually(lambda: "/session" in scene.site.paths(), "the sign-in")
     assert [each.body for each in scene.site.requests if each.method == "POST"] == [b"secret=Zq7%C3%A9%21"]

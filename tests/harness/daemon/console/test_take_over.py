@@ -36,7 +36,7 @@ class Desk:
         await self.agent.do("browser_navigate", url=telling(self.site, body))
 
     @asynccontextmanager
-    async def console(self, *, tab=True, takes=True):
+    async def console(self, *, tab=True, more=""):
         workspace = self.daemon.workspace("shop")
         view = {"workspace": workspace["id"]}
         if tab:
@@ -44,14 +44,13 @@ class Desk:
                 "profile": "default",
                 "tab": next(each["id"] for each in workspace["tabs"] if each["current"]),
             }
-        address = f"ws://127.0.0.1:{self.daemon.port}/api/live?token={self.daemon.console_token}&console=test"
+        address = f"ws://127.0.0.1:{self.daemon.port}/api/live?token={self.daemon.console_token}{more}"
         async with connect(address, proxy=None, max_queue=None, max_size=None) as socket:
             person = Person(socket, view)
             await person.orders("watch")
             await person.hears("frame", lambda frame: frame.get("jpeg"))
-            if takes:
-                await person.orders("take")
-                await person.hears("state", lambda state: state["yours"])
+            await person.orders("take")
+            await person.hears("state", lambda state: state["yours"])
             yield person
         await eventually(lambda: self.daemon.workspace("shop")["state"] != "taken over", "the hand-back")
 
@@ -116,7 +115,7 @@ def gate(desk):
 async def test_input_waits_for_a_busy_page_and_the_person_is_told(desk, gate):
     hold = "const held = new XMLHttpRequest(); held.open('GET', '/gate', false); held.send()"
     await desk.opens(FIELD.format(f"""oninput="if (value == 'a') {{ {hold} }}" """))
-    async with desk.console() as person:
+    async with desk.console(more="&console=test") as person:
         await person.presses("ctrl+a")
         for letter in string.ascii_lowercase:
             await person.does("text", text=letter)
