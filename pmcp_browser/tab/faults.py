@@ -99,7 +99,9 @@ async def explain_failed_load(tab: Tab, load: Load, *, tells_agent: bool = True)
         return f"{shown(load.url)} could not be loaded."
     if request.is_mocked and not request.status:
         return f"{shown(request.url)} could not be loaded, as browser_mock failed it."
-    if failure := await guard_failure(tab, request):
+    # To ask the guard about such a port is logged as a refusal, and watching must leave no trace.
+    may_ask = tells_agent or "UNSAFE_PORT" not in (request.error or "")
+    if may_ask and (failure := await guard_failure(tab, request)):
         if tells_agent:
             tab.shared.events.mark_told(failure)
         redirected = endpoint(request.url) != endpoint(load.url)

@@ -59,8 +59,8 @@ async def answers(scene, text, *keys):
 
 
 async def test_a_refused_address_says_why_and_the_picture_has_three_sizes(scene):
-    await scene.agent.refused("browser_navigate", url="http://127.0.0.2:9/")
-    await scene.sees("/Refused 127.0.0.2:9.*loopback/.test(document.getElementById('blank').innerText)")
+    await scene.agent.refused("browser_navigate", url="http://127.0.0.2:8000/")
+    await scene.sees("/Refused 127.0.0.2:8000.*loopback/.test(document.getElementById('blank').innerText)")
     await scene.agent.do("browser_navigate", url=telling(scene.site, ""))
     width = "document.getElementById('screen').getBoundingClientRect().width"
     await scene.sees(f"{width} > 0 && {width} < 800")
