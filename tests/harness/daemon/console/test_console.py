@@ -176,7 +176,7 @@ async def test_the_timeline_finds_a_refusal_behind_many_calls_and_opens_its_row(
     await scene.agent.refused("browser_wait", text=f"no {HOSTILE}", timeout=0)
     for _ in range(210):
         await scene.agent.do("browser_wait", ms=0)
-    refusal = "the guard refused a connection to 127.0.0.2:9"
+    refusal = "to 127.0.0.2:9 (loopback)"  # Chromium may have tried more than once
     await scene.sees("document.querySelectorAll('#timeline .story')[99]?.innerText.includes('0 ms')")
     assert any(each.get("host") == "127.0.0.2" for each in scene.daemon.get("timeline"))
     for shown in (100, 200):
