@@ -2,6 +2,9 @@ import pytest
 
 from tests.harness.daemon.console.support import firefox_scene_in, scene_in
 
+_FAILED_FILES = """performance.getEntriesByType("resource")
+  .filter((each) => /[.](css|js)$/.test(each.name) && each.responseStatus !== 200)
+  .map((each) => [each.name, each.responseStatus])"""
 _SCENES = {"chromium": scene_in, "firefox": firefox_scene_in}
 
 
@@ -24,5 +27,6 @@ async def scene(_scene):
     _scene.daemon.configure()
     await _scene.opens(_scene.link)
     await _scene.reads("Connected")
+    assert await _scene.value(_FAILED_FILES) == []
     yield _scene
     assert await _scene.script_errors() == []
