@@ -42,5 +42,5 @@ def test_wrong_usage_exits_with_2():
 async def test_a_server_that_cannot_work_still_answers_with_the_cause(lab, pmcp_home, config, cause):
     (pmcp_home / "control.toml").write_text(config)
     async with serve("pmcp-browser", "serve", prefix=lab.prefix) as agent:
-        assert len((await agent.client.list_tools()).tools) == 31
+        assert len((await agent.client.list_tools()).tools) == 32
         assert cause in await agent.refused("browser_navigate", url="about:blank")
