@@ -198,6 +198,8 @@ set_up() {
     install_system_packages "$1"
     [[ $1 == demo ]] || install_node_packages
     [[ $1 == demo || -x $tools/gitea/bin/gitea ]] || conda_install gitea 'gitea=1.25'
+    # Ubuntu's own Firefox is a snap, which cannot run in the tests' namespaces.
+    [[ $1 == demo || -x $tools/firefox/bin/firefox ]] || conda_install firefox 'firefox>=140'
     require_namespaces
     [[ $1 == demo ]] || require_namespaces_for_tests
 }

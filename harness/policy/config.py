@@ -91,6 +91,7 @@ class DaemonConfig(Model):
     idle_minutes: float = Field(default=120, ge=0, strict=True)
     # Under the 60 s after which many clients give a call up.
     approval_seconds: float = Field(default=55, gt=0, le=3600, strict=True)
+    reconnect_seconds: float = Field(default=30, ge=0, le=3600, strict=True)
 
 
 class LogConfig(Model):
@@ -157,8 +158,8 @@ class Config(Model):
         return self.model_copy(update=narrowed)
 
     def is_enabled(self, name: str) -> bool:
-        """`name` is a tool set, `browser` or `computer`, or one of its tools."""
-        return (self.browser if _tool_set(name) == "browser" else self.computer).enabled
+        """`name` is a tool set, `browser` or `computer`, or a tool. That of the daemon is in neither."""
+        return {"browser": self.browser.enabled, "computer": self.computer.enabled}.get(_tool_set(name), True)
 
     def require_enabled(self, name: str) -> None:
         if not self.is_enabled(name):

@@ -9,6 +9,13 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** For our own sentences, in which a command stands between backquotes. */
+export function setProse(element, text) {
+  if (element.textContent === text.replaceAll("`", "")) return;
+  const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
+  element.replaceChildren(...text.split("`").map((part, index) => (index % 2 ? code(part) : part)));
+}
+
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
 /** Show `items` as rows of a template. A row that stays keeps its element, and so its focus and selection. */
@@ -35,23 +42,31 @@ export function toast(text) {
 }
 
 /** A modal question. It stays open, with the reason, if `act` fails. With `value` it asks for text. */
-export function ask({ title, text, yes, value, danger, act }) {
+export function ask({ title, text, detail = "", yes, value, danger, act, after }) {
   const dialog = byId("question");
   const input = byId("question-input");
   setText(byId("question-title"), title);
   setText(byId("question-text"), text);
+  setText(byId("question-detail"), detail);
   setText(byId("question-error"), "");
   setText(byId("question-yes"), yes);
   byId("question-yes").className = danger ? "danger" : "primary";
   input.hidden = value === undefined;
   input.value = value ?? "";
   byId("question-no").onclick = () => dialog.close();
-  dialog.querySelector("form").onsubmit = (event) => {
+  let isActing = false;
+  dialog.querySelector("form").onsubmit = async (event) => {
     event.preventDefault();
-    act(input.value.trim()).then(
-      () => dialog.close(),
-      (error) => setText(byId("question-error"), error.message),
-    );
+    if (isActing) return;
+    isActing = true;
+    try {
+      await act(input.value.trim());
+      dialog.close();
+      after?.();
+    } catch (error) {
+      setText(byId("question-error"), error.message);
+    }
+    isActing = false;
   };
   dialog.showModal();
   input.select();
