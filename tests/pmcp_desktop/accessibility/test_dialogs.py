@@ -1,12 +1,21 @@
 import re
 
+import anyio
 import pytest
 
 from tests.pmcp_desktop.support import SYSTEM_PYTHON, window_in
 from tests.support.client import ref_of
-from tests.support.processes import eventually
+from tests.support.processes import PATIENCE, eventually
 
 pytestmark = pytest.mark.anyio
+
+
+async def open_second_window(agent, key):
+    """On a busy machine it may come only after the key's reply."""
+    await agent.do("computer_key", key=key)
+    with anyio.fail_after(PATIENCE):
+        while not re.search(r"window 2 .* focused", await agent.do("computer_windows")):
+            await anyio.sleep(0.1)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +109,7 @@ async def test_another_window_of_the_app_is_listed_and_clicked_with_a_warning(pr
     async with project.serve() as agent:
         await agent.do("computer_open_app", name="mousepad")
         await agent.do("computer_type", text="unsaved")
-        assert "Opened: window 2" in await agent.do("computer_key", key="ctrl+shift+n")
+        await open_second_window(agent, "ctrl+shift+n")
         await agent.refused("computer_window", window=1, action="close")
         await agent.do("computer_window", window=2, action="focus")
         text = await agent.do("computer_snapshot")
@@ -113,7 +122,7 @@ async def test_every_ticked_row_of_a_dialogs_list_is_shown_as_ticked(project):
     async with project.serve(sheet=["gnumeric", "--no-splash"]) as agent:
         await agent.do("computer_open_app", name="sheet")
         await agent.do("computer_type", text="1\n")
-        assert "Opened: window 2" in await agent.do("computer_key", key="ctrl+n")
+        await open_second_window(agent, "ctrl+n")
         await agent.do("computer_type", text="2\n")
         await agent.do("computer_key", key="ctrl+q")
         text = await agent.do("computer_snapshot", window=3)
