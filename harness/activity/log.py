@@ -137,8 +137,7 @@ class LoggedCall:
         self.sent = record.status in (Status.DONE, Status.FAILED)
         entry.cause, entry.decision = masker.text(record.error) or None, record.decision or entry.decision
         went_to = masker.url(record.went_to)
-        is_news = unquote(went_to).rstrip("/") not in ("", unquote(entry.url or "").rstrip("/"))
-        entry.went_to = went_to if is_news else None
+        entry.went_to = went_to if _plain(went_to) not in ("", _plain(entry.url or "")) else None
         entry.tabs, entry.files = list(record.tabs), [printable(each) for each in record.files[:20]]
         self.end(record.status.value)
 
@@ -154,6 +153,11 @@ class LoggedCall:
         entry.url = _asked_url(entry) or masker.url(aim.url) or entry.url
         entry.target, entry.window = aim.target or entry.target, masker.text(aim.window) or entry.window
         return before != (entry.url, entry.target, entry.window)
+
+
+def _plain(url: str) -> str:
+    """Without what a browser adds to an address that is typed."""
+    return unquote(url).removeprefix("https://").removeprefix("http://").rstrip("/")
 
 
 def _asked_url(entry: CallEntry) -> str | None:

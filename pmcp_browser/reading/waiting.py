@@ -5,6 +5,7 @@ from contextlib import suppress
 import anyio
 
 from harness.calls.paging import matching_lines
+from harness.calls.trace import current_trace
 from harness.common.errors import HarnessError
 from harness.common.tasks import task_group
 from harness.common.text import printable, quoted
@@ -41,7 +42,8 @@ async def _keep_looking(tab: Tab, text: str | None, selector: str | None, gone: 
                 trouble = f"{' and '.join(unmet)} {'is still there' if gone else 'did not appear'}"
         now = anyio.current_time()
         if now - start >= timeout:
-            raise HarnessError(f"Timed out after {timeout:g} s: {trouble}. browser_snapshot shows the page.")
+            advice = "" if current_trace().replay else " browser_snapshot shows the page."
+            raise HarnessError(f"Timed out after {timeout:g} s: {trouble}.{advice}")
         # On a large page, looking must not take most of the time that the page needs for itself.
         await anyio.sleep(min(max(POLL_SECONDS, 2 * (now - looked)), start + timeout - now))
 

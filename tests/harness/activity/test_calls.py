@@ -60,7 +60,7 @@ async def connect(way, home, site):
 async def test_it_tells_the_story_without_typed_text_and_kill_9_loses_no_call(way, home, site):
     async with connect(way, home, site) as agent:
         await agent.refused("browser_navigate", url="http://ada:canary1@127.0.0.2:9/?token=canary2")
-        await agent.do("browser_navigate", url=site.url("/products/7"))
+        await agent.do("browser_navigate", url=f"localhost:{site.port}/products/7")
         await agent.refused("browser_type", selector="input", text="canary3 is too long")
         shown = await agent.do("browser_type", selector="input", text="canary4", clear=True, submit=True)
         await agent.do("browser_click", ref=ref_of(shown, "button", "Delete"))
@@ -78,6 +78,7 @@ async def test_it_tells_the_story_without_typed_text_and_kill_9_loses_no_call(wa
     told = [line[9:].removesuffix("  [default]") for line in home.do("log").splitlines() if line[0] != "—"]
     assert told[0].startswith("mcp tried to load 127.0.0.2:9/?token=••• → failed: Refused 127.0.0.2:9")
     assert told[1].startswith("the guard refused") and told[1].endswith("to 127.0.0.2:9 (loopback)")
+    assert told[2] == f"mcp loaded {where}/products/7"
     assert "The page cut the text for" in told[3] and "maxlength is 12" in told[3]
     assert told[4:6] == [
         f'mcp typed 7 characters into textbox "Find" on {where}/products/7 → went to /find?q=•••',
