@@ -25,7 +25,7 @@ from harness.daemon.announcement import (
     log_path,
     new_token,
 )
-from harness.daemon.confirmations import Confirmations
+from harness.daemon.confirmations.waiting import Confirmations
 from harness.daemon.gateway import Gateway
 from harness.daemon.http.access import Access
 from harness.daemon.http.app import web_app

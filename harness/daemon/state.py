@@ -11,13 +11,13 @@ from harness.activity.log import LoggedCall
 from harness.common.errors import BadFile, HarnessError
 from harness.daemon.activity import Activity
 from harness.daemon.announcement import log_path
-from harness.daemon.confirmations import Confirmations
+from harness.daemon.confirmations.permits import PERMIT_SECONDS, Permit
+from harness.daemon.confirmations.waiting import Confirmations
+from harness.daemon.confirmations.wording import visible
 from harness.daemon.gateway import Gateway
 from harness.daemon.options import Options
-from harness.daemon.permits import PERMIT_SECONDS, Permit
 from harness.daemon.teams import Teams, describe_teams
 from harness.daemon.timeline import timeline_row
-from harness.daemon.wording import visible
 from harness.daemon.workspaces.registry import Workspaces
 from harness.daemon.workspaces.store import label_of
 from harness.policy.approval import read_approval

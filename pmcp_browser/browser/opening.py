@@ -24,10 +24,10 @@ from pmcp_browser.chromium.profile import open_profile
 from pmcp_browser.chromium.slots import Slots
 from pmcp_browser.egress.guard import Guard, Rules, run_guard
 from pmcp_browser.egress.upstream import upstream_for
-from pmcp_browser.tab.concealing import TakeOver
 from pmcp_browser.tab.emulation import Emulator
 from pmcp_browser.tab.event_queue import EventQueue
-from pmcp_browser.tab.secrets import Secrets
+from pmcp_browser.tab.secrecy.concealing import TakeOver
+from pmcp_browser.tab.secrecy.secrets import Secrets
 from pmcp_browser.tab.tab import SharedState
 from pmcp_browser.traffic.masking import Passwords
 from pmcp_browser.traffic.mocks import Mocks

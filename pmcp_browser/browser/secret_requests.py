@@ -8,7 +8,7 @@ from harness.policy.secrets import origin_of
 from pmcp_browser.chromium.cdp import Json
 from pmcp_browser.policy.origins import PageRequest
 from pmcp_browser.policy.secrets import gets_header, may_carry
-from pmcp_browser.tab.secrets import Secrets
+from pmcp_browser.tab.secrecy.secrets import Secrets
 from pmcp_browser.traffic.request import header
 
 

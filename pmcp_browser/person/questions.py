@@ -17,8 +17,8 @@ from pmcp_browser.chromium.launch import Exchange
 from pmcp_browser.elements.element import Element
 from pmcp_browser.forms.upload import chooser_input, require_takes
 from pmcp_browser.person.files import ChosenFiles
-from pmcp_browser.tab.concealing import keep_passwords
 from pmcp_browser.tab.dialogs import Answer, Dialog
+from pmcp_browser.tab.secrecy.concealing import keep_passwords
 from pmcp_browser.tab.tab import CHOOSER_NOTICE, PICKER_NOTICE, Tab
 from pmcp_browser.tab.world import World
 

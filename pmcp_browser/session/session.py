@@ -27,10 +27,10 @@ from pmcp_browser.recording.recording import Recording
 from pmcp_browser.session.current_tabs import CurrentTabs
 from pmcp_browser.session.restore import restore_tabs
 from pmcp_browser.session.saved_tabs import SavedTabs
-from pmcp_browser.tab.concealing import TakeOver
 from pmcp_browser.tab.emulation import OFF, Emulator
 from pmcp_browser.tab.refs import RefCounter
-from pmcp_browser.tab.secrets import Secrets
+from pmcp_browser.tab.secrecy.concealing import TakeOver
+from pmcp_browser.tab.secrecy.secrets import Secrets
 from pmcp_browser.tab.tab import Tab
 from pmcp_browser.traffic.masking import Passwords
 from pmcp_browser.traffic.mocks import Mocks

@@ -17,9 +17,7 @@ from harness.common.tasks import Signal, task_group
 from harness.common.text import one_line, quoted
 from pmcp_browser.chromium.cdp import CdpError, Json, Session
 from pmcp_browser.egress.guard import Guard
-from pmcp_browser.tab.concealing import TakeOver, conceal_in
 from pmcp_browser.tab.console import Console
-from pmcp_browser.tab.curtain import Curtain
 from pmcp_browser.tab.departure import Departure
 from pmcp_browser.tab.dialogs import Answer, Dialog
 from pmcp_browser.tab.downloads import Download
@@ -33,7 +31,9 @@ from pmcp_browser.tab.injected.webgl import watch_for_webgl
 from pmcp_browser.tab.loading import Load, Loading
 from pmcp_browser.tab.network import Network
 from pmcp_browser.tab.refs import Refs
-from pmcp_browser.tab.secrets import Secrets
+from pmcp_browser.tab.secrecy.concealing import TakeOver, conceal_in
+from pmcp_browser.tab.secrecy.curtain import Curtain
+from pmcp_browser.tab.secrecy.secrets import Secrets
 from pmcp_browser.tab.silence import BRIEF_SECONDS, Silence
 from pmcp_browser.tab.urls import BLANK, shown
 from pmcp_browser.tab.world import EXPOSURE_BINDING, MESSAGE_BINDING, PASSWORD_BINDING

@@ -31,7 +31,7 @@ def show(context: typer.Context, workspace: WorkspaceFlag = None, as_json: JsonF
     """List a workspace's downloads, the newest first. The daemon may be on another machine."""
     if context.invoked_subcommand:
         return
-    from harness.daemon.files_client import files_of
+    from harness.daemon.client.files import files_of
 
     files = files_of(workspace).listing()
     lines = (
@@ -55,7 +55,7 @@ def get(
     as_json: JsonFlag = False,
 ) -> None:
     """Fetch a file, by default into the working folder."""
-    from harness.daemon.files_client import files_of, write_whole
+    from harness.daemon.client.files import files_of, write_whole
 
     if "/" in name or name in ("", ".", ".."):
         raise BadInput("Give the file's name without a folder, as `harness files` lists it.")
@@ -86,7 +86,7 @@ def put(
     as_json: JsonFlag = False,
 ) -> None:
     """Add a file, which browser_upload can then give to a page."""
-    from harness.daemon.files_client import files_of, open_to_send
+    from harness.daemon.client.files import files_of, open_to_send
 
     workspace, as_json = _given(context, workspace, as_json)
     with open_to_send(path) as file:

@@ -40,7 +40,7 @@ def shell(context: typer.Context) -> None:
         raise typer.Exit(0 if command.words else 2)
     folder = Path.cwd()
     if (config := load_config()).control.url:
-        from harness.daemon.remote_shell import run_remotely
+        from harness.daemon.client.shell import run_remotely
 
         raise typer.Exit(run_remotely(command, folder, config))
     raise typer.Exit(_run_in_new_daemon(line))

@@ -24,7 +24,7 @@ def stdio(
 
     --approved and --config go to its own servers. A daemon keeps those that it was started with.
     """
-    from harness.daemon.bridge import run_bridge
+    from harness.daemon.client.bridge import run_bridge
     from harness.daemon.workspaces.store import checked_name
 
     run_bridge(None if workspace is None else checked_name(workspace), options_of(approved, config))

@@ -17,7 +17,7 @@ from harness.common.text import shorten
 from harness.daemon.activity import RECENT_SECONDS, Activity
 from harness.daemon.backends.interface import DESKTOP, KINDS, Backend
 from harness.daemon.backends.local import LocalBackend
-from harness.daemon.confirmations import Confirmations
+from harness.daemon.confirmations.waiting import Confirmations
 from harness.daemon.workspaces import store, ties
 from harness.daemon.workspaces.listing import mark_last_used
 from harness.daemon.workspaces.slots import Slots

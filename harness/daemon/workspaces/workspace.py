@@ -17,7 +17,7 @@ from harness.calls.outcome import Outcome, Status
 from harness.common.errors import HarnessError
 from harness.daemon.activity import Activity
 from harness.daemon.backends.interface import BROWSER, DESKTOP, KINDS, Backend, Kind, Stored
-from harness.daemon.confirmations import Confirmations
+from harness.daemon.confirmations.waiting import Confirmations
 from harness.daemon.workspaces.help_requests import HelpRequest, HelpRequests
 from harness.daemon.workspaces.listing import describe_workspace, sleeping_tabs
 from harness.daemon.workspaces.server import Listener, WorkspaceServer

@@ -11,7 +11,8 @@ _LIBRARY = """
     reading/walks/controls reading/walks/clickables reading/walks/snapshot reading/walks/markdown
     elements/reach actions/scroll forms/fields forms/dropdowns actions/guards forms/editors elements/selectors
     actions/reporting/activity actions/reporting/effects reading/messages forms/passwords
-    reading/small_screen actions/emulate tab/concealing tab/sealing forms/secret_entry recording/selectors
+    reading/small_screen actions/emulate tab/secrecy/concealing tab/secrecy/sealing
+    forms/secret_entry recording/selectors
     person/person
 """
 # These run in the page's own world, and share one scope.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from harness.activity.entries import Place
-from harness.daemon import permits
+from harness.daemon.confirmations import permits
 from pmcp_browser.policy.sites import only_site
 from tests.harness.daemon.console.card_support import answer, asked
 from tests.harness.daemon.support import loopback_site, page

@@ -2,7 +2,7 @@ import pytest
 
 from harness.activity.verbs import verb_of
 from harness.calls.intent import Call, Client, Control, Intent, Page, Subject, Window
-from harness.daemon.wording import word
+from harness.daemon.confirmations.wording import word
 from pmcp_browser.tools import TOOLS as BROWSER_TOOLS
 from pmcp_desktop.tools import TOOLS as DESKTOP_TOOLS
 

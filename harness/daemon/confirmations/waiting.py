@@ -13,8 +13,8 @@ from harness.calls.outcome import Decision
 from harness.common.errors import HarnessError
 from harness.common.tasks import Signal
 from harness.common.text import quoted
-from harness.daemon.permits import Permits
-from harness.daemon.wording import Wording, word
+from harness.daemon.confirmations.permits import Permits
+from harness.daemon.confirmations.wording import Wording, word
 
 # For each team, so that none can keep the others from asking.
 MAX_WAITING = 50

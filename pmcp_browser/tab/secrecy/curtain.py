@@ -15,7 +15,7 @@ class Curtain:
         self._scripts: dict[Session, asyncio.Future[Json]] = {}
 
     def lower(self, sessions: Iterable[Session]) -> list[asyncio.Future[Json]]:
-        source = {"source": f"{{{script('tab/curtain')}}}", "worldName": "pmcp-curtain"}
+        source = {"source": f"{{{script('tab/secrecy/curtain')}}}", "worldName": "pmcp-curtain"}
         added = {each: each.send("Page.addScriptToEvaluateOnNewDocument", **source) for each in sessions}
         self._scripts |= added
         return list(added.values())

@@ -24,7 +24,7 @@ from harness.daemon.activity import Activity
 from harness.daemon.address import Address, Unreachable, local_address, remote_address
 from harness.daemon.announcement import daemon_runs, is_on_demand, read_announcement
 from harness.daemon.backends.interface import KINDS
-from harness.daemon.connection import LOST, connected
+from harness.daemon.client.connection import LOST, connected
 from harness.daemon.control import find
 from harness.daemon.failures import explain
 from harness.daemon.gateway import INSTRUCTIONS, Gateway

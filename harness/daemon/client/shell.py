@@ -13,7 +13,7 @@ from harness.calls.progress import progress_to
 from harness.common.errors import HarnessError
 from harness.common.jsonrpc import ConnectionLost
 from harness.daemon.address import Address, Unreachable, remote_address
-from harness.daemon.connection import LOST, connected
+from harness.daemon.client.connection import LOST, connected
 from harness.daemon.workspaces.store import checked_name
 from harness.paths import state_folder
 from harness.policy.config import Config, config_path

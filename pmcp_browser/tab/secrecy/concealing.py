@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from harness.common.concealment import UNMISTAKABLE_CHARS
 from pmcp_browser.tab.frames import Frame
-from pmcp_browser.tab.secrets import Secrets
+from pmcp_browser.tab.secrecy.secrets import Secrets
 from pmcp_browser.tab.world import World
 from pmcp_browser.traffic.masking import Passwords
 

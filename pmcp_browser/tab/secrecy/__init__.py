@@ -1,0 +1,1 @@
+"""A session's secrets, and keeping them out of what its pages show."""
