@@ -70,7 +70,7 @@ def remote_address(
     remote: "RemoteConfig", config_path: Path, workspace: str | None, client_id: str | None = None
 ) -> tuple[Address, str]:
     """That of `control.url`, with its token, and any warning about how that is kept."""
-    from harness.daemon.client.token import remote_token
+    from harness.daemon.remote_token import remote_token
 
     address = _parse(remote.url or "", workspace, client_id)
     token = remote_token(remote, config_path, address.token)

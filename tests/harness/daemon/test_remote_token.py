@@ -5,7 +5,7 @@ import os
 import pytest
 
 from harness.common.errors import BadFile, HarnessError
-from harness.daemon.client.token import remote_token
+from harness.daemon.remote_token import remote_token
 from harness.policy.config import RemoteConfig, load_config
 from tests.harness.daemon.support import daemon_in
 
