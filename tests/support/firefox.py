@@ -19,6 +19,8 @@ from tests.support.processes import eventually
 PROGRAM = Path(__file__).parents[2] / ".tools/firefox/bin/FirefoxApp/firefox"
 # The lab has a network of its own, so this is free.
 _PORT = 9222
+# Not a blank or a new tab, where Firefox may move the focus to its own address bar.
+_START_PAGE = "data:text/html,Start"
 _KEYS = {
     "Backspace": "\ue003",
     "Tab": "\ue004",
@@ -59,6 +61,7 @@ class Firefox:
 
     async def navigate(self, url):
         await self.command("browsingContext.navigate", context=self.context, url=url, wait="complete")
+        await self.command("browsingContext.activate", context=self.context)
 
     async def evaluate(self, expression):
         """Its value, through JSON. A promise is awaited."""
@@ -107,7 +110,7 @@ async def firefox_in(lab, folder):
     flags = ["--headless", "--no-remote", "--profile", folder, f"--remote-debugging-port={_PORT}"]
     with (folder / "log").open("wb") as log:
         process = subprocess.Popen(
-            [*lab.prefix, PROGRAM, *flags, "about:blank"],
+            [*lab.prefix, PROGRAM, *flags, _START_PAGE],
             env={"HOME": str(folder), "PATH": os.defpath, "LANG": "C.UTF-8"},
             stdin=subprocess.DEVNULL,
             stdout=log,
@@ -125,7 +128,7 @@ async def firefox_in(lab, folder):
             firefox = Firefox(socket)
             await firefox.command("session.new", capabilities={})
             await firefox.command("session.subscribe", events=["log.entryAdded"])
-            firefox.context = (await firefox.command("browsingContext.create", type="tab"))["context"]
+            firefox.context = (await firefox.command("browsingContext.getTree"))["contexts"][0]["context"]
             await firefox.resize(1280, 800)
             yield firefox
     finally:

@@ -18,6 +18,7 @@ FORM = """<style>body { background: rgb(0, 128, 0) } input { position: fixed; le
 PAGES = {"/": page("Shop", FORM), "/sent": page("Sent"), "/next": page("Next")}
 FOCUSED = """((focused) => ({
   name: (focused.ariaLabel ?? (focused.labels?.[0] ?? focused).innerText).trim(),
+  windowHasFocus: document.hasFocus(),
   isPage: focused === document.body,
   isMarked: getComputedStyle(focused).outlineStyle !== "none",
 }))(document.activeElement)"""
