@@ -4,7 +4,15 @@ import json
 import re
 from typing import Any
 
-from harness.activity.entries import CONSOLE, INTERRUPTED, AdminEntry, CallEntry, ConnectionEntry, Entry
+from harness.activity.entries import (
+    CONSOLE,
+    INTERRUPTED,
+    UNDER_WAY,
+    AdminEntry,
+    CallEntry,
+    ConnectionEntry,
+    Entry,
+)
 from harness.activity.verbs import short_name, verb_of
 from harness.common.concealment import MASK
 from harness.common.text import one_line, printable, quoted, shorten
@@ -61,9 +69,8 @@ def _call(call: CallEntry) -> str:
         done, tried, values = verb.done, verb.to_do, [summarise_arguments(rest)]
     else:
         done, tried, values = f"called {call.tool}", f"call {call.tool}", [summarise_arguments(arguments)]
-    deed = (
-        done if call.outcome == "done" else f"{'began' if call.outcome in _ENDINGS else 'tried'} to {tried}"
-    )
+    attempt = "asked" if call.outcome == "asking" else "began" if call.outcome in UNDER_WAY else "tried"
+    deed = done if call.outcome == "done" else f"{attempt} to {tried}"
     page = f"{'' if name == 'navigate' else 'on '}{_short(call.url)}" if call.url else ""
     window = f"in the window {quoted(call.window)}" if call.window else ""
     return " ".join(filter(None, (call.client, deed, *values, page, window, _ending(call))))
