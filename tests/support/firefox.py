@@ -61,7 +61,6 @@ class Firefox:
 
     async def navigate(self, url):
         await self.command("browsingContext.navigate", context=self.context, url=url, wait="complete")
-        await self.command("browsingContext.activate", context=self.context)
 
     async def evaluate(self, expression):
         """Its value, through JSON. A promise is awaited."""
