@@ -8,7 +8,8 @@ from harness.doctor.rows import Fix, Row
 from pmcp_browser.chromium.authorities import authorities
 from pmcp_browser.egress.dialler import Dialler
 from pmcp_browser.egress.failure import PROXY_ADVICE, Fault, Stopped
-from pmcp_browser.egress.upstream import PROXY_RESOLVES, upstream_for
+from pmcp_browser.egress.upstream import PROXY_RESOLVES
+from pmcp_browser.egress.upstream_settings import upstream_for
 
 NO_SUCH_SITE = "pmcp-doctor.invalid"  # RFC 6761
 _VARIABLES = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY")

@@ -23,7 +23,7 @@ from pmcp_browser.chromium.launch import Exchange, Launch, launch, make_exchange
 from pmcp_browser.chromium.profile import open_profile
 from pmcp_browser.chromium.slots import Slots
 from pmcp_browser.egress.guard import Guard, Rules, run_guard
-from pmcp_browser.egress.upstream import upstream_for
+from pmcp_browser.egress.upstream_settings import upstream_for
 from pmcp_browser.tab.emulation import Emulator
 from pmcp_browser.tab.event_queue import EventQueue
 from pmcp_browser.tab.secrecy.concealing import TakeOver

@@ -10,7 +10,6 @@ import h11
 
 from harness.common.text import one_line
 from harness.policy.hosts import as_address, url_host
-from harness.policy.proxy import split_proxy
 from pmcp_browser.egress import network
 from pmcp_browser.egress.failure import Fault, Stopped
 from pmcp_browser.egress.link import Link, header
@@ -32,6 +31,8 @@ _SOCKS_FORBIDDEN, _SOCKS_NO_LISTENER = 2, 5
 class Dialler:
     def __init__(self, upstream: Upstream) -> None:
         self.upstream = upstream
+        from harness.policy.proxy import split_proxy  # only now, as it brings pydantic
+
         scheme, self._host, self._port = split_proxy(upstream.url)
         self._tls = _tls_context(upstream) if scheme == "https" else None
 

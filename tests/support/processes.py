@@ -1,3 +1,4 @@
+import os
 import time
 from contextlib import suppress
 
@@ -28,9 +29,10 @@ def alive(process):
 
 def marked_processes(home):
     """The programs that were started with this PMCP_HOME."""
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process != psutil.Process() and process.environ().get(MARK) == str(home) and alive(process):
+    found, mark = [], f"\0{MARK}={home}\0".encode()
+    for pid in sorted(set(psutil.pids()) - {os.getpid()}):
+        # Read as bytes, since this is done after every test, and psutil would parse them all.
+        with suppress(OSError, psutil.Error), open(f"/proc/{pid}/environ", "rb") as environment:
+            if mark in b"\0" + environment.read() and alive(process := psutil.Process(pid)):
                 found.append(process)
     return found

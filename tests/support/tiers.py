@@ -23,6 +23,7 @@ QUICK = """
     pmcp_desktop/x11/test_geometry.py pmcp_desktop/x11/test_pixels.py pmcp_desktop/x11/test_settle.py
     pmcp_desktop/input/test_keymap.py
 """.split()  # noqa: SIM905
+_held = []
 
 
 def pytest_addoption(parser):
@@ -35,16 +36,29 @@ def pytest_ignore_collect(collection_path, config):
     return None
 
 
+def _loads_machine(item):
+    return bool(item and item.get_closest_marker("loads_machine"))
+
+
+def pytest_collection_modifyitems(items):
+    """They come first and together, as before each one alone the other workers would have to run dry."""
+    items.sort(key=lambda item: not _loads_machine(item))
+
+
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_protocol(item):
+def pytest_runtest_protocol(item, nextitem):
     """Outermost, so that it covers a test's fixtures, and the wait does not count toward its time limit."""
-    mode = fcntl.LOCK_EX if item.get_closest_marker("loads_machine") else fcntl.LOCK_SH
-    with _opened(TESTS) as machine:
+    if not _held:
+        _held.append(os.open(TESTS, os.O_RDONLY))
         # flock lets a new reader pass a waiting writer, so each first takes its place in a queue.
         with _opened(__file__) as queue:
             fcntl.flock(queue, fcntl.LOCK_EX)
-            fcntl.flock(machine, mode)
+            fcntl.flock(_held[0], fcntl.LOCK_EX if _loads_machine(item) else fcntl.LOCK_SH)
+    try:
         return (yield)
+    finally:
+        if not (_loads_machine(item) and _loads_machine(nextitem)):
+            os.close(_held.pop())
 
 
 @contextmanager

@@ -49,7 +49,8 @@ async def test_the_browsers_list_is_small_and_the_same_through_the_daemon(pmcp_h
     assert len(listed.model_dump_json(by_alias=True, exclude_none=True)) < 13_000
     with daemon_in(pmcp_home) as daemon:
         async with daemon.start().agent() as over_http, daemon.stdio() as bridged:
-            assert await tools_of(over_http) == await tools_of(bridged) == LISTED
+            assert (offered := await tools_of(over_http)) == await tools_of(bridged)
+    assert [tool for tool in offered if tool.name != "ask_person"] == LISTED != offered
 
 
 async def test_hints_that_an_earlier_daemon_does_not_send_are_filled_in(pmcp_home):

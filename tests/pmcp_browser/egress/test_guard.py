@@ -278,3 +278,11 @@ async def test_many_connections_at_once_and_a_released_listener(bench, lab):
 def test_the_server_does_not_pay_for_importing_mitmproxy():
     code = "import sys, pmcp_browser.egress.guard; sys.exit('mitmproxy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_guard_starts_without_the_settings_and_their_library():
+    """Every first page waits for its imports."""
+    script = (
+        "import sys, pmcp_browser.egress.proxy; print('mitmproxy' in sys.modules, 'pydantic' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"True False\n"
