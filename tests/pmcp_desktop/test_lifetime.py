@@ -92,7 +92,7 @@ async def test_an_action_that_loses_the_window_manager_is_not_called_done(projec
         assert "The window manager" in refusal and "astray" in refusal
         project.take_events()
         await agent.do("computer_click", x=400, y=300)
-        assert project.take_events("ButtonPress")
+        await eventually(lambda: project.take_events("ButtonPress"), "the click")
 
 
 async def test_desktops_run_side_by_side_and_admit_only_their_own_cookie(tmp_path):
