@@ -56,7 +56,7 @@ async def test_each_death_is_told_and_the_next_call_works(project):
         await kill("openbox")
         assert "The window manager" in await agent.do("computer_click", x=400, y=300)
         await agent.do("computer_type", text="a")
-        assert project.take_events("KeyPress")
+        await eventually(lambda: project.take_events("KeyPress"), "the key")
 
         await kill("Xvfb")
         assert "Xvfb was killed" in await agent.refused("computer_click", x=400, y=300)

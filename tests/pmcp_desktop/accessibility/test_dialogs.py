@@ -89,7 +89,7 @@ async def test_a_click_at_a_point_of_a_blocked_window_says_so(project):
         assert not project.take_events("row")
         await agent.do("computer_key", key="Escape")
         assert "blocked" not in await agent.do("computer_click", **row)
-        assert project.take_events("row")
+        await eventually(lambda: project.take_events("row"), "the click")
 
 
 async def test_a_dialogs_text_stays_text_and_is_cut(project):
