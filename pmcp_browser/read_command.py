@@ -10,10 +10,9 @@ import anyio
 
 from harness.activity.alone import OwnLog
 from harness.activity.log import ActivityLog
-from harness.calls.intent import Call, Client, Intent
+from harness.calls.intent import Call, Client
 from harness.calls.outcome import Outcome, Status
 from harness.calls.path import require_logged
-from harness.calls.redaction import redact
 from harness.calls.render import render
 from harness.calls.supervisor import Supervisor
 from harness.common.errors import HarnessError
@@ -54,7 +53,7 @@ async def read_page(
                 tasks.start_soon(supervisor.keep_flushing_refusals)
                 await _read(settings, options, supervisor, url, picture, strict)
         except (HarnessError, OSError) as error:
-            logged.complete(redact(Intent(logged.call), None, Outcome(str(error), status=Status.FAILED)))
+            logged.complete_without_server(Outcome(str(error), status=Status.FAILED))
             raise
         logged.end(Status.DONE.value)
 

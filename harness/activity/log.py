@@ -13,9 +13,9 @@ from harness.activity.entries import NO_WORKSPACE, UNDER_WAY, AdminEntry, CallEn
 from harness.activity.masking import Masker
 from harness.activity.refusals import WINDOW_SECONDS, RefusalWindow
 from harness.activity.store import LogError, Store, Worth, log_folder
-from harness.calls.intent import Call
-from harness.calls.outcome import Decision, Status
-from harness.calls.redaction import Aim, CallRecord
+from harness.calls.intent import Call, Intent
+from harness.calls.outcome import Decision, Outcome, Status
+from harness.calls.redaction import Aim, CallRecord, redact
 from harness.calls.supervisor import Refusals
 from harness.common.errors import HarnessError
 from harness.common.text import one_line, printable, shorten
@@ -140,6 +140,10 @@ class LoggedCall:
         entry.went_to = went_to if _plain(went_to) not in ("", _plain(entry.url or "")) else None
         entry.tabs, entry.files = list(record.tabs), [printable(each) for each in record.files[:20]]
         self.end(record.status.value)
+
+    def complete_without_server(self, outcome: Outcome) -> None:
+        """For a call that no server's path has seen to its end."""
+        self.complete(redact(Intent(self.call), None, outcome))
 
     def end(self, outcome: str) -> None:
         if not self.is_complete:

@@ -31,17 +31,14 @@ class Aim:
 
 @dataclass(frozen=True)
 class CallRecord:
-    """`subject` is for a daemon of an earlier release, which reads no `aim`."""
-
     call_id: int
-    subject: str
     status: Status
     decision: Decision | None
     error: str
     tabs: tuple[str, ...]
     files: tuple[str, ...]
-    aim: Aim = Aim()
-    went_to: str = ""
+    aim: Aim
+    went_to: str
 
 
 def concealed(outcome: Outcome, conceal: Callable[[str], str]) -> Outcome:
@@ -79,9 +76,7 @@ def redact(
     aim = aim_of(intent, trace, conceal)
     cause = _cause(intent.call, outcome, aim) if outcome.is_error else ""
     went_to = conceal(trace.went_to) if trace.went_to != trace.url else ""
-    return CallRecord(
-        aim.call_id, aim.target, outcome.status, decision, cause, outcome.tabs, outcome.files, aim, went_to
-    )
+    return CallRecord(aim.call_id, outcome.status, decision, cause, outcome.tabs, outcome.files, aim, went_to)
 
 
 def is_typed(call: Call, argument: str) -> bool:

@@ -9,10 +9,9 @@ from typing import Any
 import anyio
 
 from harness.activity.log import LoggedCall
-from harness.calls.intent import Call, Client, Intent
+from harness.calls.intent import Call, Client
 from harness.calls.outcome import Outcome, Status
 from harness.calls.path import unknown_tool
-from harness.calls.redaction import redact
 from harness.calls.tool import ToolListing
 from harness.common.errors import HarnessError
 from harness.common.tasks import together
@@ -54,7 +53,7 @@ class Gateway:
         with self._activity.track(workspace.place, Call(client, tool, arguments)) as logged:
             outcome = await self._route(workspace, logged)
             if not logged.is_complete:  # no server has seen it to its end
-                logged.complete(redact(Intent(logged.call), None, outcome))
+                logged.complete_without_server(outcome)
         return replace(outcome, notices=(*missed, *workspace.notices.take(client), *outcome.notices))
 
     async def _route(self, workspace: Workspace, logged: LoggedCall) -> Outcome:

@@ -10,10 +10,9 @@ import anyio
 from anyio.abc import TaskGroup
 
 from harness.activity.log import ActivityLog
-from harness.calls.intent import Call, Client, Intent, Replay
+from harness.calls.intent import Call, Client, Replay
 from harness.calls.outcome import Outcome, Status
 from harness.calls.path import Complaint
-from harness.calls.redaction import redact
 from harness.common.errors import HarnessError
 from harness.common.tasks import task_group
 from harness.daemon.backends.interface import DESKTOP, KINDS, kind_of
@@ -56,7 +55,7 @@ class Servers:
                 return await self._server_of(tool).ask(messages.RunCall(logged.call))
             except (HarnessError, OSError) as error:
                 outcome = Outcome(explain(error), status=Status.FAILED)
-                logged.complete(redact(Intent(logged.call), None, outcome))
+                logged.complete_without_server(outcome)
                 return outcome
 
     async def stop(self) -> None:
