@@ -1,4 +1,4 @@
-"""Install one package from conda-forge, with what it needs: conda_install.py FOLDER SPEC.
+"""Install packages from conda-forge, with what they need: conda_install.py FOLDER SPEC...
 
 This runs on the distribution's own Python, which may be older than 3.12.
 """
@@ -9,8 +9,8 @@ import sys
 from rattler import VirtualPackage, install, solve
 
 
-async def main(folder: str, spec: str) -> None:
-    records = await solve(["conda-forge"], [spec], virtual_packages=VirtualPackage.detect())
+async def main(folder: str, *specs: str) -> None:
+    records = await solve(["conda-forge"], list(specs), virtual_packages=VirtualPackage.detect())
     await install(records, folder, show_progress=False)
 
 
@@ -18,4 +18,4 @@ if __name__ == "__main__":
     try:
         asyncio.run(main(*sys.argv[1:]))
     except Exception as error:
-        sys.exit(f"{sys.argv[2]} could not be installed from conda-forge: {error}")
+        sys.exit(f"{', '.join(sys.argv[2:])} could not be installed from conda-forge: {error}")

@@ -79,8 +79,8 @@ install_installers() {
 }
 
 conda_install() {
-    say "Installing $2 from conda-forge in .tools/$1"
-    "$tools/installers/bin/python" "$checkout/scripts/conda_install.py" "$tools/$1" "$2"
+    say "Installing ${*:2} from conda-forge in .tools/$1"
+    "$tools/installers/bin/python" "$checkout/scripts/conda_install.py" "$tools/$1" "${@:2}"
 }
 
 make_environment() {
@@ -200,6 +200,8 @@ set_up() {
     [[ $1 == demo || -x $tools/gitea/bin/gitea ]] || conda_install gitea 'gitea=1.25'
     # Ubuntu's own Firefox is a snap, which cannot run in the tests' namespaces.
     [[ $1 == demo || -x $tools/firefox/bin/firefox ]] || conda_install firefox 'firefox>=140'
+    [[ $1 == demo || -x $tools/kubernetes/bin/kube-apiserver ]] ||
+        conda_install kubernetes etcd 'kubernetes-server=1.34' 'kubernetes-client=1.34' 'kubernetes-helm=4'
     require_namespaces
     [[ $1 == demo ]] || require_namespaces_for_tests
 }

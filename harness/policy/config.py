@@ -11,6 +11,7 @@ from harness.common.models import Model
 from harness.common.sizes import MIB, parse_size
 from harness.common.tomlfile import read_model
 from harness.paths import config_folder
+from harness.policy.host_names import HostName
 from harness.policy.permissions import Permissions
 from harness.policy.proxy import BypassEntry, ProxyPassword, ProxyUrl, ProxyUser
 from harness.policy.secrets import SecretConfig, SecretName
@@ -89,6 +90,7 @@ class BrowserConfig(Model):
 class DaemonConfig(Model):
     port: StrictInt = Field(default=7878, ge=0, le=65535)
     idle_minutes: float = Field(default=120, ge=0, strict=True)
+    host_names: list[HostName] = Field(default_factory=list)
     # Under the 60 s after which many clients give a call up.
     approval_seconds: float = Field(default=55, gt=0, le=3600, strict=True)
     reconnect_seconds: float = Field(default=30, ge=0, le=3600, strict=True)
