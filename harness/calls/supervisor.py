@@ -1,6 +1,7 @@
 """What is done for a server from outside its session: by the daemon, or by what stands in for one."""
 
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 import anyio
@@ -38,6 +39,7 @@ class Supervisor:
     keeps_tabs = False
     stopped_because = ""
     replaces_one_in_use = False
+    ask_for_secret: Callable[[str], Awaitable[str]] | None = None
 
     def __init__(self) -> None:
         self._refusals = Counter[Refusal]()

@@ -7,7 +7,7 @@ import socket
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 
@@ -25,6 +25,8 @@ from harness.daemon.announcement import (
     log_path,
     new_token,
 )
+from harness.daemon.backends.interface import Pods
+from harness.daemon.backends.kubernetes import require_extra
 from harness.daemon.confirmations.waiting import Confirmations
 from harness.daemon.gateway import Gateway
 from harness.daemon.http.access import Access
@@ -36,6 +38,7 @@ from harness.daemon.state import Daemon
 from harness.daemon.teams import Teams
 from harness.daemon.tls import ServerTls
 from harness.daemon.workspaces.registry import open_workspaces
+from harness.daemon.workspaces.store import all_records
 from harness.policy.control_file import ControlFile
 
 log = logging.getLogger(__name__)
@@ -97,7 +100,8 @@ async def _serve(
     confirmations = Confirmations(activity.changes)
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
         async with (
-            open_workspaces(activity, control, confirmations, options.server_flags()) as workspaces,
+            _open_pods(options, control) as pods,
+            open_workspaces(activity, control, confirmations, options.server_flags(), pods) as workspaces,
             anyio.create_task_group() as serving,
         ):
             daemon = Daemon(
@@ -145,6 +149,15 @@ async def _serve(
                 await daemon.stopping.wait()
                 await anyio.sleep(0.05)  # for the replies of the calls that were stopped
             server.closing.set()
+
+
+def _open_pods(options: Options, control: ControlFile) -> AbstractAsyncContextManager[Pods | None]:
+    if control.current().daemon.backend == "local":
+        return nullcontext()
+    require_extra()
+    from harness.daemon.backends.kubernetes.backend import open_pod_backends
+
+    return open_pod_backends(control, options.approved_folder, [each.id for each in all_records()])
 
 
 def _web_server(daemon: Daemon, endpoint: Endpoint, access: Access, tls: ServerTls | None) -> _Server:

@@ -148,7 +148,7 @@ class Daemon:
         }
 
     def _problems(self) -> list[str]:
-        problems = [read_approval(self.options.approved_folder).problem]
+        problems = [read_approval(self.options.approved_folder).problem, *self.workspaces.problems()]
         if cause := self.activity.log.problem:
             problems.append(f"The activity log cannot be written, so calls that act are refused: {cause}.")
         try:

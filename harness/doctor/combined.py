@@ -6,14 +6,21 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness.common.text import one_line
+from harness.daemon.backends.kubernetes import require_extra
 from harness.doctor.rows import Fix, Row
 from harness.paths import SERVERS, installed_program
+from harness.policy.control_file import ControlFile
 
 PATIENCE_SECONDS = 300
 _GRAVITY = ("ok", "warn", "fail")
 
 
 def examine(config: Path | None) -> list[Row]:
+    if ControlFile(config).last_good().daemon.backend == "kubernetes":
+        require_extra()
+        from harness.doctor.cluster import examine_cluster
+
+        return examine_cluster(ControlFile(config))
     with ThreadPoolExecutor() as pool:
         reports = pool.map(lambda program: _rows_of(program, config), SERVERS)
     joined: dict[str, Row] = {}

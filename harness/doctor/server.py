@@ -18,10 +18,7 @@ from harness.doctor.scopes import check_scope
 from harness.policy.config import Config, config_path, load_config
 
 
-def examine_server(
-    section: str, own_checks: Callable[[Exam], Awaitable[None]], given: Path | None
-) -> list[Row]:
-    """`section` is the server's table in control.toml, and `given` the value of --config."""
+def check_control(given: Path | None) -> tuple[Config, Row]:
     path = config_path(given)
     try:
         config = load_config(given)
@@ -32,6 +29,15 @@ def examine_server(
             config_row = Row("control.toml", "warn", " ".join(warnings), fix)
     except (BadFile, OSError) as error:
         config, config_row = Config(), Row("control.toml", "fail", str(error), Fix(f"Correct {path}."))
+    return config, config_row
+
+
+def examine_server(
+    section: str, own_checks: Callable[[Exam], Awaitable[None]], given: Path | None
+) -> list[Row]:
+    """`section` is the server's table in control.toml, and `given` the value of --config."""
+    path = config_path(given)
+    config, config_row = check_control(given)
 
     async def try_things(exam: Exam) -> None:
         await exam.attempt(["sandbox"], lambda: check_sandbox(exam))

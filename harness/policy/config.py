@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt, model_validator
 
@@ -11,6 +11,7 @@ from harness.common.models import Model
 from harness.common.sizes import MIB, parse_size
 from harness.common.tomlfile import read_model
 from harness.paths import config_folder
+from harness.policy.kubernetes import KubernetesConfig
 from harness.policy.permissions import Permissions
 from harness.policy.proxy import BypassEntry, ProxyPassword, ProxyUrl, ProxyUser
 from harness.policy.secrets import SecretConfig, SecretName
@@ -87,6 +88,8 @@ class BrowserConfig(Model):
 
 
 class DaemonConfig(Model):
+    backend: Literal["local", "kubernetes"] = "local"
+    """Where workspaces run: on this host, or each in a pod. Read at the start."""
     port: StrictInt = Field(default=7878, ge=0, le=65535)
     idle_minutes: float = Field(default=120, ge=0, strict=True)
     # Under the 60 s after which many clients give a call up.
@@ -119,6 +122,7 @@ class Config(Model):
     browser: BrowserConfig = Field(default_factory=BrowserConfig)
     permissions: Permissions = Field(default_factory=Permissions)
     daemon: DaemonConfig = Field(default_factory=DaemonConfig)
+    kubernetes: KubernetesConfig = Field(default_factory=KubernetesConfig)
     log: LogConfig = Field(default_factory=LogConfig)
     control: RemoteConfig = Field(default_factory=RemoteConfig)
     secrets: dict[SecretName, SecretConfig] = Field(default_factory=dict)

@@ -33,6 +33,8 @@ def find_secret(settings: Settings, name: str) -> SecretConfig:
 async def secret_value(settings: Settings, name: str) -> str:
     """The first line of its source, as `pass` keeps notes on the others."""
     secret = find_secret(settings, name)
+    if settings.ask_for_secret:
+        return await settings.ask_for_secret(name)
     if secret.env:
         source, text = f"the variable {secret.env} of this server", os.environ.get(secret.env, "")
     elif secret.file:

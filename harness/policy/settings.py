@@ -1,5 +1,6 @@
 """What a session is told at its start."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,10 @@ DOWNLOADS_FOLDER = "downloads"
 
 @dataclass(frozen=True)
 class Settings:
-    """`approved` is the folder of `--approved`. `state` is the state folder, or a workspace's own."""
+    """`approved` is the folder of `--approved`. `state` is the state folder, or a workspace's own.
+
+    `ask_for_secret` gives a secret's value by its name, where only a gateway can look that up.
+    """
 
     config: Config
     config_path: Path
@@ -18,6 +22,7 @@ class Settings:
     state: Path
     team: str | None = None
     audit_folder: Path | None = None
+    ask_for_secret: Callable[[str], Awaitable[str]] | None = None
 
     @property
     def audit(self) -> Path:

@@ -12,7 +12,8 @@ from harness.common.text import quoted
 from harness.paths import AUTO
 from harness.policy.permissions import Permissions
 
-MAX_WORKSPACES = 256
+# On one host, and the most that any setting allows.
+MAX_WORKSPACES, MOST_WORKSPACES = 256, 10_000
 TEAM_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 
@@ -38,7 +39,7 @@ class TeamConfig(Model):
     approved: Annotated[str, AfterValidator(_approval_directory)] | None = None
     secrets: list[str] = Field(default_factory=list)
     profiles: list[str] = Field(default_factory=list)
-    max_workspaces: StrictInt = Field(default=8, ge=1, le=MAX_WORKSPACES)
+    max_workspaces: StrictInt = Field(default=8, ge=1, le=MOST_WORKSPACES)
     permissions: Permissions = Field(default_factory=Permissions)
 
     def permissions_under(self, daemons: Permissions, name: str) -> Permissions:

@@ -35,7 +35,7 @@ class Connection:
         finally:
             if isinstance(message, RunCall):
                 self._listeners.pop(message.call.id, None)
-        return cast(Answer, _adapter(_answer_type(message)).validate_python(answer))
+        return cast(Answer, adapter_of(_answer_type(message)).validate_python(answer))
 
     async def tell(self, message: Message[None]) -> None:
         """The other end handles it before anything that is sent later."""
@@ -45,7 +45,7 @@ class Connection:
         if method not in _KINDS:
             raise HarnessError("The daemon and its server differ in version. Run `harness daemon restart`.")
         kind: Any = _KINDS[method]
-        message = _adapter(kind).validate_python(params)
+        message = adapter_of(kind).validate_python(params)
         return _to_json(_answer_type(message), await self._answer(message))
 
     async def _answer(self, message: Message[Any]) -> object:
@@ -68,9 +68,9 @@ def _answer_type(message: Message[Any]) -> Any:
 
 
 def _to_json(kind: Any, value: object) -> object:
-    return _adapter(kind).dump_python(value, mode="json")
+    return adapter_of(kind).dump_python(value, mode="json")
 
 
 @cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
+def adapter_of(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)

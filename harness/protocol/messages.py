@@ -117,13 +117,14 @@ class Copied:
 
 @dataclass(frozen=True)
 class Hello(Message[None]):
-    """The first message. Its fields are those of `Supervisor`."""
+    """The first message. Most fields are those of `Supervisor`. A gateway `keeps_secrets` from its pods."""
 
     version: int
     can_ask: bool
     keeps_tabs: bool
     stopped_because: str
     replaces_one_in_use: bool
+    keeps_secrets: bool = False
 
 
 @dataclass(frozen=True)
@@ -251,6 +252,13 @@ class RecordAim(Message[None]):
 @dataclass(frozen=True)
 class RecordRefusals(Message[None]):
     refusals: Refusals
+
+
+@dataclass(frozen=True)
+class LookUpSecret(Message[str]):
+    """Sent only to a daemon that `keeps_secrets`."""
+
+    name: str
 
 
 @dataclass(frozen=True)

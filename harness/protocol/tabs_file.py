@@ -57,6 +57,14 @@ def write_tabs(folder: Path, profiles: dict[str, list[SavedTab]], next_ref: int 
     write_atomically(folder / _NAME, content.model_dump_json())
 
 
+def tabs_stamp(folder: Path) -> int | None:
+    """It differs after each write."""
+    try:
+        return (folder / _NAME).stat().st_mtime_ns
+    except OSError:
+        return None
+
+
 def set_tabs_aside(folder: Path) -> Path:
     name = f"{_NAME}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
     return (folder / _NAME).rename(folder / name)

@@ -118,7 +118,9 @@ def _call_path[S: Session](
     def start() -> AbstractAsyncContextManager[S]:
         config = control.current()
         approved = control.team_approval(config.teams[flags.team]) if flags.team else flags.approved
-        settings = Settings(config, control.path, approved, state, flags.team, flags.audit_folder)
+        settings = Settings(
+            config, control.path, approved, state, flags.team, flags.audit_folder, supervisor.ask_for_secret
+        )
         clear_abandoned(state)
         return spec.open_session(settings, supervisor)
 

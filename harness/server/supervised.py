@@ -111,6 +111,8 @@ class DaemonLink[S: Session](Supervisor):
             raise HarnessError("The installed version has changed. Run `harness daemon restart`.")
         self.can_ask, self.keeps_tabs = hello.can_ask, hello.keeps_tabs
         self.stopped_because, self.replaces_one_in_use = hello.stopped_because, hello.replaces_one_in_use
+        if hello.keeps_secrets:
+            self.ask_for_secret = lambda name: self._connection.ask(messages.LookUpSecret(name))
 
     async def _serve_person(self, message: messages.Wake | messages.PersonsInput) -> None:
         remote = await self._open_remote()

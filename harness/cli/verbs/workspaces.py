@@ -60,6 +60,7 @@ def delete(
 
     from harness.activity.log import log_command
     from harness.daemon import control
+    from harness.daemon.backends.interface import POD_FOLDER
     from harness.daemon.backends.local import LocalBackend
     from harness.daemon.workspaces import store
 
@@ -69,6 +70,11 @@ def delete(
     if daemon := control.find():
         answer = control.ask(
             daemon, "DELETE", f"/api/workspaces/{record.id}", {"force": force}, control.PATIENCE_SECONDS
+        )
+    elif (record.folder / POD_FOLDER).exists():
+        raise HarnessError(
+            f"The workspace {record.label} has a volume claim, which only the daemon can delete. Start the "
+            "daemon, then run this again."
         )
     elif backend.runs_something() and not force:
         raise HarnessError(

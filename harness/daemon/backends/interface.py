@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from harness.common.errors import HarnessError
@@ -10,6 +11,8 @@ from harness.common.text import quoted
 from harness.protocol.tabs_file import SavedTab
 
 FILE_CHUNK_BYTES = 256 * 1024
+# In a workspace's folder on a gateway, from the moment that it has a volume claim.
+POD_FOLDER = "pod"
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,9 @@ class NoSuchFile(HarnessError):
 class Backend(Protocol):
     """One workspace's. Its servers alone write their state, but for a download that the daemon adds."""
 
+    async def prepare(self, kind: Kind) -> None:
+        """Wait, within a limit of its own, until there is a place for that server to run."""
+
     def start(self, kind: Kind) -> AbstractAsyncContextManager[ServerProcess]:
         """At the end of the block the server is given time to save its state, and is then killed."""
 
@@ -99,3 +105,13 @@ class Backend(Protocol):
         """A new download, whole or not at all, under the quota. Gives its path as the servers see it."""
 
     async def delete(self) -> None: ...
+
+
+class Pods(Protocol):
+    """A gateway's backends, each with a pod to itself."""
+
+    def backend_for(self, workspace: str, team: str | None, folder: Path, approved: Path | None) -> Backend:
+        """`workspace` is an id, and `approved` its project's approval, if it has one."""
+
+    def problems(self) -> list[str]:
+        """Sentences for a person."""

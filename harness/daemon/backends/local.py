@@ -41,6 +41,9 @@ class LocalBackend:
         self._folder = folder
         self._flags = flags
 
+    async def prepare(self, kind: Kind) -> None:
+        pass
+
     @asynccontextmanager
     async def start(self, kind: Kind) -> AsyncIterator[ServerProcess]:
         program = str(installed_program(kind.program))

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from harness.common.errors import BadInput, HarnessError
 from harness.common.tasks import task_group
 from harness.common.text import shorten
 from harness.daemon.activity import RECENT_SECONDS, Activity
-from harness.daemon.backends.interface import DESKTOP, KINDS, Backend
+from harness.daemon.backends.interface import DESKTOP, KINDS, Backend, Pods
 from harness.daemon.backends.local import LocalBackend
 from harness.daemon.confirmations.waiting import Confirmations
 from harness.daemon.workspaces import store, ties
@@ -43,9 +42,12 @@ class Workspaces:
         control: ControlFile,
         confirmations: Confirmations | None,
         backend_for: Callable[[store.Record], Backend],
+        pods: Pods | None,
     ) -> None:
         self._activity = activity
-        self._services = Services(tasks, activity, control, Slots(self.__iter__), confirmations, backend_for)
+        # Pods share no slots: whether there is room for another is for the cluster to say.
+        slots = Slots(tuple if pods else self.__iter__)
+        self._services = Services(tasks, activity, control, slots, confirmations, backend_for, pods)
         self._open: dict[str, Workspace] = {}
         self._ties: dict[str | None, ties.Ties] = {}
         self._stopping = False
@@ -131,9 +133,10 @@ class Workspaces:
         return (each for each in self if each.team == team)
 
     def _limit(self, team: str | None) -> int:
-        if not team:
-            return MAX_WORKSPACES
-        return self._services.control.last_good().for_team(team).teams[team].max_workspaces
+        config = self._services.control.last_good()
+        if team:
+            return config.for_team(team).teams[team].max_workspaces
+        return config.kubernetes.max_workspaces if self._services.pods else MAX_WORKSPACES
 
     def find(self, name_or_id: str) -> Workspace:
         return self._open.get(name_or_id) or self._opened(store.find(name_or_id))
@@ -148,6 +151,9 @@ class Workspaces:
     def describe(self) -> list[dict[str, Any]]:
         # From disk, as `harness stdio` makes workspaces too when it runs its own servers.
         return mark_last_used([self._opened(record).describe() for record in store.all_records()])
+
+    def problems(self) -> list[str]:
+        return self._services.pods.problems() if self._services.pods else []
 
     def _opened(self, record: store.Record) -> Workspace:
         if record.id not in self._open:
@@ -189,21 +195,17 @@ class Workspaces:
             self._activity.changes.notify()
 
     async def stop_idle_servers(self) -> None:
-        """For as long as the daemon runs. A browser keeps running until its slot is needed."""
+        """For as long as the daemon runs. On one host, a browser keeps running until its slot is needed."""
         while True:
-            minutes = self._services.control.last_good().computer.idle_minutes
-            for workspace, kind in product(self, KINDS):
-                server, idle = workspace.server(kind), workspace.idle_seconds(kind)
-                if server.state is None or server.state.dispensable:
-                    if server.running and idle > SPARE_SERVER_SECONDS:
-                        await workspace.stop(kind, "it was not in use")
-                elif kind is DESKTOP and 0 < minutes * 60 < idle:
-                    await workspace.stop(
-                        kind, f"it had been idle for {minutes:g} min (computer.idle_minutes)"
-                    )
-            await anyio.sleep(
-                min(max(minutes * 15, 0.25), _LOOK_AGAIN_SECONDS) if minutes else _LOOK_AGAIN_SECONDS
-            )
+            config = self._services.control.last_good()
+            desktops = config.computer.idle_minutes
+            pods = config.kubernetes.idle_minutes if self._services.pods else 0
+            async with anyio.create_task_group() as stopping:
+                for workspace in self:
+                    if workspace.has_servers:
+                        stopping.start_soon(_stop_if_idle, workspace, desktops, pods)
+            pauses = (max(minutes * 15, 0.25) for minutes in (desktops, pods) if minutes)
+            await anyio.sleep(min([_LOOK_AGAIN_SECONDS, *pauses]))
 
     def stop_calls(self) -> None:
         self._stopping = True
@@ -220,6 +222,21 @@ class Workspaces:
             for workspace in self:
                 if not workspace.closed:
                     closing.start_soon(workspace.close, _STOPPING)
+
+
+async def _stop_if_idle(workspace: Workspace, desktop_minutes: float, pod_minutes: float) -> None:
+    """A pod is deleted once it has no server left."""
+    for kind in KINDS:
+        server, idle = workspace.server(kind), workspace.idle_seconds(kind)
+        if server.running and 0 < pod_minutes * 60 < min(map(workspace.idle_seconds, KINDS)):
+            await workspace.stop(kind, f"it had been idle for {pod_minutes:g} min (kubernetes.idle_minutes)")
+        elif server.state is None or server.state.dispensable:
+            if server.running and idle > SPARE_SERVER_SECONDS:
+                await workspace.stop(kind, "it was not in use")
+        elif kind is DESKTOP and 0 < desktop_minutes * 60 < idle:
+            await workspace.stop(
+                kind, f"it had been idle for {desktop_minutes:g} min (computer.idle_minutes)"
+            )
 
 
 def _news(tie: ties.Tie, old: store.Record | None, new: store.Record, reminds: bool) -> str | None:
@@ -241,21 +258,27 @@ def _news(tie: ties.Tie, old: store.Record | None, new: store.Record, reminds: b
 
 @asynccontextmanager
 async def open_workspaces(
-    activity: Activity, control: ControlFile, confirmations: Confirmations | None, flags: Sequence[str]
+    activity: Activity,
+    control: ControlFile,
+    confirmations: Confirmations | None,
+    flags: Sequence[str],
+    pods: Pods | None = None,
 ) -> AsyncIterator[Workspaces]:
     """`flags` go to each server. An --approved among them comes last, and so wins over a project's."""
 
     def backend_for(record: store.Record) -> Backend:
+        project = record.owner.project if record.owner else None
+        approved = directory_in_force(project) if project else None
+        if pods:
+            return pods.backend_for(record.id, record.team, record.folder, approved)
         if record.team:  # its servers read its approval from control.toml, and follow no other
             return LocalBackend(
                 record.folder, [*flags, f"--team={record.team}"], control.of_team(record.team)
             )
-        project = record.owner.project if record.owner else None
-        approved = [f"--approved={directory_in_force(project)}"] if project else []
-        return LocalBackend(record.folder, [*approved, *flags], control)
+        return LocalBackend(record.folder, [f"--approved={approved}", *flags] if approved else flags, control)
 
     async with task_group() as tasks:
-        workspaces = Workspaces(tasks, activity, control, confirmations, backend_for)
+        workspaces = Workspaces(tasks, activity, control, confirmations, backend_for, pods)
         try:
             yield workspaces
         finally:

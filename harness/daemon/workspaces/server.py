@@ -48,10 +48,17 @@ class WorkspaceServer:
     """`state` is None until a running server has sent one. Once it is `retired`, no new server is started.
 
     Without `in_daemon`, it serves `harness stdio` alone, and so can neither ask a person nor keep its tabs.
+    One that is `in_pod` asks us for each secret's value.
     """
 
     def __init__(
-        self, kind: Kind, backend: Backend, tasks: TaskGroup, listener: Listener, in_daemon: bool
+        self,
+        kind: Kind,
+        backend: Backend,
+        tasks: TaskGroup,
+        listener: Listener,
+        in_daemon: bool,
+        in_pod: bool = False,
     ) -> None:
         self.kind = kind
         self.state: ServerState | None = None
@@ -59,6 +66,7 @@ class WorkspaceServer:
         self._backend = backend
         self._listener = listener
         self._in_daemon = in_daemon
+        self._in_pod = in_pod
         self._stopped_because = "the daemon was restarted"
         self._was_in_use = False
         self._server = Restartable(
@@ -129,7 +137,14 @@ class WorkspaceServer:
         try:
             with anyio.fail_after(START_SECONDS):
                 await started.connection.ask(
-                    Hello(VERSION, self._in_daemon, self._in_daemon, self._stopped_because, self._was_in_use)
+                    Hello(
+                        VERSION,
+                        self._in_daemon,
+                        self._in_daemon,
+                        self._stopped_because,
+                        self._was_in_use,
+                        self._in_pod,
+                    )
                 )
         except (ConnectionLost, TimeoutError):
             ending = await started.process.ending()

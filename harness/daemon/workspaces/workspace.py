@@ -16,7 +16,7 @@ from harness.calls.notices import Notices
 from harness.calls.outcome import Outcome, Status
 from harness.common.errors import HarnessError
 from harness.daemon.activity import Activity
-from harness.daemon.backends.interface import BROWSER, DESKTOP, KINDS, Backend, Kind, Stored
+from harness.daemon.backends.interface import BROWSER, DESKTOP, KINDS, Backend, Kind, Pods, Stored
 from harness.daemon.confirmations.waiting import Confirmations
 from harness.daemon.workspaces.help_requests import HelpRequest, HelpRequests
 from harness.daemon.workspaces.listing import describe_workspace, sleeping_tabs
@@ -24,6 +24,8 @@ from harness.daemon.workspaces.server import Listener, WorkspaceServer
 from harness.daemon.workspaces.slots import Slots
 from harness.daemon.workspaces.store import DEFAULT, Record
 from harness.policy.control_file import ControlFile
+from harness.policy.secret_values import secret_value
+from harness.policy.settings import Settings
 from harness.protocol import messages
 
 log = logging.getLogger(__name__)
@@ -40,7 +42,10 @@ _HAND_BACK_SECONDS = 10
 
 @dataclass(frozen=True)
 class Services:
-    """What all workspaces share. `harness stdio`, when it runs servers of its own, has no `confirmations`."""
+    """What all workspaces share. `harness stdio`, when it runs servers of its own, has no `confirmations`.
+
+    Only a gateway has `pods`.
+    """
 
     tasks: TaskGroup
     activity: Activity
@@ -48,6 +53,7 @@ class Services:
     slots: Slots
     confirmations: Confirmations | None
     backend_for: Callable[[Record], Backend]
+    pods: Pods | None
 
 
 @dataclass
@@ -81,6 +87,7 @@ class Workspace:
                 services.tasks,
                 Listener(self._handle, self._note_change, partial(self._note_death, kind)),
                 in_daemon=self.in_daemon,
+                in_pod=services.pods is not None,
             )
             for kind in KINDS
         }
@@ -124,6 +131,7 @@ class Workspace:
         try:
             with running.scope:
                 await self._follow_grants(kind)
+                await self.backend.prepare(kind)
                 logged.sent = True
                 return await self.server(kind).ask(messages.RunCall(call))
             assert running.interruption
@@ -167,6 +175,7 @@ class Workspace:
         await self._follow_grants(kind)
         self._last_used[kind] = float("inf")  # not idle while it starts
         try:
+            await self.backend.prepare(kind)
             await self.server(kind).ask(messages.Wake(profile or ""))
         finally:
             self._last_used[kind] = anyio.current_time()
@@ -274,6 +283,9 @@ class Workspace:
             case messages.RecordRefusals(refusals=refusals):
                 services.activity.log.refused(refusals, self.place)
                 services.activity.changes.notify()
+            case messages.LookUpSecret(name=name):  # only its team's are in these settings
+                settings = Settings(self.control.current(), self.control.path, None, self.record.folder)
+                return await secret_value(settings, name)
             case messages.FreeBrowserSlot(seconds=seconds):
                 return await services.slots.free_browser_slot(self, seconds)
             case messages.TakeDesktopSlot():

@@ -12,6 +12,8 @@ from harness.common.text import quoted
 
 SMALLEST_CAP = 128 * MIB
 LARGEST_CAP = 1024**5
+# As the value of --memory-max: the server is in a pod, whose own limit holds.
+OF_CONTAINER = "container"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from harness.process.memory.cap import Cap, MemoryLimiter, limited_by
+from harness.process.memory.cap import OF_CONTAINER, Cap, MemoryLimiter, limited_by
 from harness.process.memory.scope import NoScope, enter_scope
 from harness.process.memory.watchdog import Watchdog
 
@@ -14,6 +14,9 @@ log = logging.getLogger(__name__)
 @contextmanager
 def memory_cap(program: str, size: str, no_scope: bool = False) -> Iterator[None]:
     """Hold all that `spawn` starts within the block under one cap. Enter it once, before anything heavy."""
+    if size == OF_CONTAINER:
+        yield
+        return
     cap = Cap.parse(size)
     limiter: MemoryLimiter | None = None
     try:
