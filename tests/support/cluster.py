@@ -51,16 +51,16 @@ class Cluster:
         self.authority = folder / "ca.crt"
         self._etcd_url = etcd_url
         self._api_server = ExitStack()
-        self._admin_token = secrets.token_hex(16)
+        self.admin_token = secrets.token_hex(16)
         authority = trustme.CA()
         authority.cert_pem.write_to_path(self.authority)
         certificate = authority.issue_cert("127.0.0.1")
         certificate.private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
         certificate.private_key_pem.write_to_path(folder / "accounts.key")
-        (folder / "tokens.csv").write_text(f"{self._admin_token},admin,admin,system:masters\n")
+        (folder / "tokens.csv").write_text(f"{self.admin_token},admin,admin,system:masters\n")
         (folder / "audit.json").write_text(json.dumps(_AUDIT_POLICY))
         self._tls = ssl.create_default_context(cafile=self.authority)
-        self.kubeconfig = self.write_kubeconfig("admin", self._admin_token, "default")
+        self.kubeconfig = self.write_kubeconfig("admin", self.admin_token, "default")
 
     def start_api_server(self):
         """On the same port each time, and with what etcd has kept."""
@@ -103,7 +103,7 @@ class Cluster:
     def api(self, method, path, body=None, token=None):
         """A request as the admin, much quicker than kubectl. A PATCH is a merge patch. Raises ApiError."""
         headers = {
-            "Authorization": f"Bearer {token or self._admin_token}",
+            "Authorization": f"Bearer {token or self.admin_token}",
             "Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json",
         }
         with closing(HTTPSConnection("127.0.0.1", self.port, timeout=60, context=self._tls)) as connection:

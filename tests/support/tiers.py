@@ -28,6 +28,7 @@ _held = []
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="only the tests that take under two minutes in all")
+    parser.addoption("--all-backends", action="store_true", help="every test of the daemon on Kubernetes too")
 
 
 def pytest_ignore_collect(collection_path, config):

@@ -6,10 +6,12 @@ import os
 import socket
 import threading
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from pathlib import Path
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import psutil
+import pytest
 import tomlkit
 from mcp import Client
 
@@ -18,6 +20,9 @@ from harness.paths import installed_program
 from tests.support.client import Agent, run, serve
 from tests.support.lab_sites import Site, serve_connection
 from tests.support.processes import alive, eventually, marked_processes, wait_until
+
+BOTH_BACKENDS = pytest.mark.backends("local", "kubernetes")
+LOCAL_ONLY = pytest.mark.backends("local")
 
 
 class Daemon:
@@ -114,6 +119,10 @@ class Daemon:
 
     def workspace(self, name):
         return next(each for each in self.get("workspaces") if each["name"] == name)
+
+    def folder_of(self, workspace):
+        """Where the servers of that listed workspace keep their state."""
+        return Path(workspace["folder"])
 
     async def until(self, part, length):
         """A list of the daemon's status, once it has this length."""

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from tests.harness.daemon.support import daemon_in, loopback_site, page
+from tests.harness.daemon.support import loopback_site, page
 from tests.pmcp_desktop.support import LINGERING, Project, leave_without_window, window_in
 from tests.support.approvals import approve
 from tests.support.client import ref_of
@@ -25,9 +25,9 @@ def button_page(title, label, path):
 
 
 @pytest.fixture(scope="module")
-def _daemon(tmp_path_factory):
+def _daemon(new_daemon, tmp_path_factory):
     folder = tmp_path_factory.mktemp("confirmations")
-    with daemon_in(folder / "home") as daemon:
+    with new_daemon(folder / "home") as daemon:
         daemon.project = project = Project(folder, daemon.home)
         project.approve(ghost=LINGERING)
         toml = (project.folder / "pmcp.toml").read_text() + '[host.browser]\nallow_private = ["localhost:*"]'

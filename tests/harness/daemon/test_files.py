@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.harness.daemon.support import Daemon, loopback_site, page
+from tests.harness.daemon.support import BOTH_BACKENDS, Daemon, loopback_site, page
 from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.anyio
@@ -35,6 +35,7 @@ def begin_put(daemon, name, size, workspace, token=None):
     return connection, int(connection.recv(4096).split()[1])
 
 
+@BOTH_BACKENDS
 async def test_an_agent_elsewhere_sends_a_file_to_upload_and_fetches_its_screenshot(shared, tmp_path):
     (tmp_path / "home").mkdir()
     laptop, token = Daemon(tmp_path / "home"), {"PMCP_CONTROL_TOKEN": shared.announced["token"]}
@@ -71,6 +72,7 @@ async def test_an_agent_elsewhere_sends_a_file_to_upload_and_fetches_its_screens
     assert f'put the file "{sent.name}" (5,242,880 bytes)' in logged[2]
 
 
+@BOTH_BACKENDS
 def test_only_regular_files_with_plain_names_are_served(shared):
     folder = downloads_of(shared, "odd")
     (folder / "link").symlink_to(shared.home / "control.json")
@@ -90,6 +92,7 @@ def test_only_regular_files_with_plain_names_are_served(shared):
     assert sorted(os.listdir(folder)) == present and not (shared.home / "planted").exists()
 
 
+@BOTH_BACKENDS
 def test_the_quota_counts_files_on_their_way_and_a_broken_one_leaves_nothing(shared):
     shared.configure(browser={"max_downloads_size": "1M"})
     folder = downloads_of(shared, "full")
@@ -105,6 +108,7 @@ def test_the_quota_counts_files_on_their_way_and_a_broken_one_leaves_nothing(sha
     assert sorted(os.listdir(folder)) == ["b", "first.txt"]
 
 
+@BOTH_BACKENDS
 def test_a_team_has_only_its_own_files_under_its_own_permissions(shared):
     teams = {"red": {}, "blue": {"permissions": {"mode": "read-only"}}}
     shared.configure(teams=teams)

@@ -15,6 +15,7 @@ import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 
+from tests.harness.daemon.support import BOTH_BACKENDS
 from tests.support.processes import alive, eventually
 
 pytestmark = pytest.mark.anyio
@@ -150,6 +151,7 @@ async def test_websocket_clients_share_a_workspace_and_are_listed(shared):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
+@BOTH_BACKENDS
 async def test_a_cancelled_call_stops_in_the_server(shared, mode):
     async with shared.agent(mode=mode) as agent:
         await agent.do("computer_move", x=1, y=1)
@@ -165,6 +167,7 @@ async def test_a_cancelled_call_stops_in_the_server(shared, mode):
     assert [each["state"] for each in shared.get("timeline")[:2]] == ["done", "cancelled"]
 
 
+@BOTH_BACKENDS
 async def test_a_slow_call_holds_up_nobody_and_a_dead_server_is_said_and_replaced(shared):
     async with shared.agent("doomed") as doomed, shared.agent() as other:
         await other.do("computer_move", x=5, y=6)
@@ -183,6 +186,7 @@ async def test_a_slow_call_holds_up_nobody_and_a_dead_server_is_said_and_replace
     assert all(map(alive, before))
 
 
+@BOTH_BACKENDS
 async def test_permissions_follow_the_file_and_fail_closed(shared):
     async with shared.agent() as agent:
         await agent.do("computer_move", x=7, y=7)
@@ -200,6 +204,7 @@ async def test_permissions_follow_the_file_and_fail_closed(shared):
         assert "not valid TOML" in shared.do("daemon", "status")
 
 
+@BOTH_BACKENDS
 async def test_a_call_runs_only_after_a_yes_in_time(shared):
     async with shared.agent() as agent:
         await agent.do("computer_move", x=1, y=1)

@@ -19,7 +19,7 @@ from harness.common.errors import HarnessError
 from harness.common.tasks import Signal
 from harness.daemon.workspaces import slots as workspace_slots
 from pmcp_browser.chromium import slots
-from tests.harness.daemon.support import loopback_site, page
+from tests.harness.daemon.support import BOTH_BACKENDS, loopback_site, page
 from tests.harness.daemon.test_gateway import HELLO, socket_to
 from tests.pmcp_desktop.support import Project
 from tests.support.approvals import approve
@@ -73,6 +73,7 @@ def company(shared, tmp_path):
         yield Company(shared, site, str(approved))
 
 
+@BOTH_BACKENDS
 async def test_each_team_has_its_own_workspace_approval_profiles_and_permissions(company):
     daemon, site = company.daemon, company.site
     company.configure(blue={"permissions": {"deny": ["browser_pdf"]}}, permissions={"deny": ["browser_eval"]})
@@ -103,7 +104,7 @@ async def test_each_team_has_its_own_workspace_approval_profiles_and_permissions
         assert "permissions.deny" in await blue.refused("browser_pdf", save="page.pdf")
 
         await red.do("browser_snapshot", save="plans.txt")
-        folder = next(each["folder"] for each in daemon.get("workspaces") if each["team"] == "red")
+        folder = next(daemon.folder_of(each) for each in daemon.get("workspaces") if each["team"] == "red")
         assert "Red's plans" in await red.do("browser_read", file=f"{folder}/downloads/plans.txt")
         await blue.refused("browser_read", file=f"{folder}/downloads/plans.txt")
 

@@ -14,7 +14,7 @@ from websockets.asyncio.client import connect
 
 from harness.process.display import newest_desktop
 from tests.harness.daemon.console.recording import is_told, telling
-from tests.harness.daemon.support import daemon_in, loopback_site, page
+from tests.harness.daemon.support import BOTH_BACKENDS, loopback_site, page
 from tests.pmcp_desktop.support import Project, input_state
 from tests.support.approvals import approve
 from tests.support.processes import PATIENCE, eventually
@@ -91,9 +91,9 @@ class Person:
 
 
 @pytest.fixture(scope="module")
-async def desk(tmp_path_factory):
+async def desk(new_daemon, tmp_path_factory):
     folder = tmp_path_factory.mktemp("take-over")
-    with daemon_in(folder / "home") as daemon, loopback_site({}) as site:
+    with new_daemon(folder / "home") as daemon, loopback_site({}) as site:
         project = Project(folder, daemon.home)
         project.approve()
         reach = '\n[host.browser]\nallow_private = ["localhost:*", "127.0.0.1:*"]\n'
@@ -192,6 +192,7 @@ async def test_a_click_opens_a_list_or_a_picker(desk, field, answer, received):
         await is_told(desk.site, received, "F2")
 
 
+@BOTH_BACKENDS
 async def test_a_page_gets_only_whole_files_that_the_console_sent(desk):
     read = "files[0].text().then((text) => tell([files.length, files[0].name, text]))"
     await desk.opens(f'<input type=file {ALL_OVER} onchange="{read}">')
@@ -218,6 +219,7 @@ async def test_a_page_gets_only_whole_files_that_the_console_sent(desk):
     assert "asks for a file" not in await desk.agent.do("browser_snapshot")
 
 
+@BOTH_BACKENDS
 async def test_the_agent_is_told_of_a_tab_that_the_person_opened_without_their_password(desk):
     desk.site.pages["/receipt"] = page("Receipt")
     await desk.opens("<form action=/receipt target=_blank><input autofocus type=password name=p></form>")
