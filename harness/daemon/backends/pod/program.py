@@ -54,13 +54,18 @@ def run_pod(address: str, places: Places) -> None:
     anyio.run(_serve, address, places)
 
 
-async def _serve(address: str, places: Places) -> None:
+def listening_context(tls: Path) -> ssl.SSLContext:
+    """It lets in only the gateway."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.minimum_version = ssl.TLSVersion.TLSv1_3
     context.verify_mode = ssl.CERT_REQUIRED
-    context.load_verify_locations(places.tls / wire.AUTHORITY_FILE)
-    context.load_cert_chain(places.tls / wire.KEY_FILE)
-    pod = _Pod(places)
+    context.load_verify_locations(tls / wire.AUTHORITY_FILE)
+    context.load_cert_chain(tls / wire.KEY_FILE)
+    return context
+
+
+async def _serve(address: str, places: Places) -> None:
+    pod, context = _Pod(places), listening_context(places.tls)
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         async with task_group() as tasks:
 

@@ -95,9 +95,7 @@ async def test_a_pod_gets_only_its_teams_settings_and_no_secret_before_its_use(s
             await red.refused("browser_type", selector="input", secret="blue-key")
             for value in (b"first-password", b"second-password"):
                 (tmp_path / "ours").write_bytes(value)
-                assert "password" not in (
-                    await red.do("browser_type", selector="input", secret="ours")
-                ).split('"')
+                assert "-password" not in await red.do("browser_type", selector="input", secret="ours")
                 await eventually(
                     lambda value=value: value in [each.body for each in site.requests], "the typing"
                 )
