@@ -6,7 +6,6 @@ Run from the checkout, on a quiet machine: .venv/bin/python -m benchmarks.fleet
 import argparse
 import http.client
 import json
-import resource
 import statistics
 import subprocess
 import sys
@@ -117,8 +116,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workspaces", type=int, default=500)
     count = parser.parse_args().workspaces
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     command = [sys.executable, "-m", "benchmarks.light_pods"]
     with (
         tempfile.TemporaryDirectory() as folder,

@@ -12,6 +12,7 @@ from harness.calls.intent import Intent
 from harness.calls.outcome import Outcome
 from harness.calls.redaction import aim_of, redact
 from harness.calls.trace import Trace
+from harness.daemon.backends.kubernetes.backend import allow_most_descriptors
 from harness.daemon.backends.pod.program import listening_context
 from harness.daemon.backends.pod.wire import PORT, Tag, Wire, encode
 from harness.protocol import messages
@@ -45,6 +46,7 @@ async def serve(reader, writer):
 
 
 async def main():
+    allow_most_descriptors()
     while line := await asyncio.to_thread(sys.stdin.readline):
         address, folder = line.rstrip("\n").split(" ", 1)
         await asyncio.start_server(serve, address, PORT, ssl=listening_context(Path(folder)))

@@ -108,7 +108,10 @@ class Console:
     async def _send_states(self) -> None:
         sent = None
         while True:
+            began = time.thread_time()
             state = await latest(self._daemon.workspaces) | self._daemon.status()
+            # With hundreds of workspaces, a console must not take the daemon's time from calls.
+            rest = max(STATE_SECONDS, (time.thread_time() - began) * 10)
             state["yours"] = [each.record.id for each in self.person.held]
             state["reconnect_seconds"] = self._daemon.control.last_good().daemon.reconnect_seconds
             if state != sent:
@@ -117,7 +120,7 @@ class Console:
             else:
                 with anyio.move_on_after(LOOK_AGAIN_SECONDS):
                     await self._daemon.activity.changes.next()
-            await anyio.sleep(STATE_SECONDS)
+            await anyio.sleep(rest)
 
     async def _send_outbox(self) -> None:
         while await self.person.signal.until(lambda: self.person.outbox):

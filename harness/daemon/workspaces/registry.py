@@ -103,7 +103,8 @@ class Workspaces:
             reminds = is_misnamed and seconds < ties.CONNECTED_SECONDS and tie.silence > RECENT_SECONDS
             if news := _news(tie, old, workspace.record, reminds):
                 workspace.notices.tell_only(client, news)
-        self._ties_of(team).note(ties.Tie(client.id, asked, workspace.record.id, workspace.name, seconds))
+        tie = ties.Tie(client.id, asked, workspace.record.id, workspace.name, seconds)
+        self._ties_of(team).note(tie, len(self._open))
         return workspace
 
     def is_old_name(self, name: str, team: str | None) -> bool:

@@ -64,10 +64,11 @@ class Ties:
     def workspaces_for(self, asked: str) -> set[str]:
         return {tie.workspace for tie in self._ties.values() if tie.asked == asked and tie.holds}
 
-    def note(self, tie: Tie) -> None:
+    def note(self, tie: Tie, workspaces: int = 0) -> None:
+        """With many `workspaces`, more ties are kept."""
         old = self._ties.pop((tie.client, tie.asked), None)
         self._ties[tie.client, tie.asked] = tie
-        if len(self._ties) > _MAX_TIES:
+        if len(self._ties) > max(_MAX_TIES, workspaces * 2):
             del self._ties[next(iter(self._ties))]
         is_same = old and (old.workspace, old.name, old.seconds) == (tie.workspace, tie.name, tie.seconds)
         if not is_same or tie.seen - self._saved > _SAVE_SECONDS:

@@ -10,6 +10,8 @@ from tests.harness.daemon.support import Daemon
 from tests.support.kubelet import Kubelet
 from tests.support.processes import alive
 
+OWNER = "pmcp-harness/workspace"
+
 
 class Gateway(Daemon):
     def __init__(self, home, kubelet):
@@ -42,15 +44,15 @@ class Gateway(Daemon):
 
     def listed(self, kind):
         """By name, with the workspace that each belongs to."""
-        found = (each["metadata"] for each in self.release.get(kind)["items"])
-        return {each["name"]: each["labels"].get("pmcp-harness/workspace") for each in found}
+        found = (each["metadata"] for each in self.release.get(f"{kind}?labelSelector={OWNER}")["items"])
+        return {each["name"]: each["labels"][OWNER] for each in found}
 
 
 @contextmanager
-def gateway_in(cluster, home, level="baseline", kubelet=Kubelet):
+def gateway_in(cluster, home, kubelet=Kubelet):
     """Not yet started, in a namespace of its own."""
     home.mkdir(mode=0o700, exist_ok=True)
-    release = cluster.install(f"test-{secrets.token_hex(4)}", level=level)
+    release = cluster.install(f"test-{secrets.token_hex(4)}")
     with kubelet(release, home.with_name(f"{home.name}-node")).serving() as node:
         gateway = Gateway(home, node)
         try:

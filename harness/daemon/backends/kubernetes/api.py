@@ -103,8 +103,8 @@ def _advice(code: int | None, message: str) -> str:
         return "Call again when another workspace has gone, or have a person raise the namespace's quota."
     if "violates PodSecurity" in message:
         return (
-            "A person must lower the namespace's Pod Security level: to `baseline` from Kubernetes 1.35 on, "
-            "and to `privileged` before that."
+            "A person must change the namespace's Pod Security level. `baseline` admits our pods from "
+            "Kubernetes 1.35 on, unless a profile is Unconfined. Otherwise they need `privileged`."
         )
     if code == 401 or " cannot " in message:
         return f"A person must check the gateway's service account and its Role. {_DOCTOR}"

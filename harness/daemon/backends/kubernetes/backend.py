@@ -2,6 +2,7 @@
 
 import logging
 import math
+import resource
 import shutil
 import time
 from collections.abc import AsyncIterator, Collection
@@ -58,10 +59,17 @@ async def open_pod_backends(
     control: ControlFile, approved: Path | None, workspaces: Collection[str]
 ) -> AsyncIterator[PodBackends]:
     """`workspaces` are the ids of those that exist. Pods outlast the block, for the next gateway to adopt."""
+    allow_most_descriptors()
     async with open_cluster(control) as cluster, task_group() as tasks:
         fleet = Fleet(cluster, workspaces)
         tasks.start_soon(fleet.tend)
         yield PodBackends(fleet, control, approved)
+
+
+def allow_most_descriptors() -> None:
+    """A container starts with 1,024, and each workspace needs one for each server and client."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 class PodBackend:

@@ -4,7 +4,6 @@ import asyncio
 
 import pytest
 
-from tests.harness.daemon.gateway_support import gateway_in
 from tests.harness.daemon.test_files import ask
 from tests.support.kubelet import container_status
 from tests.support.processes import eventually
@@ -87,18 +86,19 @@ async def test_a_deleted_claim_is_said_before_the_workspace_goes_on_empty(shared
     assert ask(shared, "PUT", "a", "2", "robbed")[0] == 201
 
 
-async def test_pod_security_and_a_full_quota_are_named(shared_cluster, pmcp_home):
-    with gateway_in(shared_cluster, pmcp_home, level="restricted") as gateway:
-        async with gateway.start().agent() as agent:
-            said = await agent.refused("browser_open")
-            assert "violates PodSecurity" in said and "`baseline`" in said
-            labels = {"pod-security.kubernetes.io/enforce": "baseline"}
-            gateway.kubelet.api("PATCH", "", {"metadata": {"labels": labels}})
-            shared_cluster.add_quota(gateway.release.namespace, {"pods": "1"})
-            assert ask(gateway, "PUT", "a", "1", "first")[0] == 201
-            said = await agent.refused("browser_open")
-            assert "exceeded quota" in said and "raise the namespace's quota" in said
-        assert len(gateway.listed("persistentvolumeclaims")) == 2
+async def test_pod_security_and_a_full_quota_are_named(shared):
+    async with shared.agent("unwelcome") as agent:
+        shared.configure(kubernetes={"seccomp_profile": "Unconfined"})
+        said = await agent.refused("browser_open")
+        assert "violates PodSecurity" in said and "`baseline`" in said
+        shared.configure()
+        shared.release.cluster.add_quota(shared.release.namespace, {"pods": "0"})
+        said = await agent.refused("browser_open")
+        assert "exceeded quota" in said and "raise the namespace's quota" in said
+        shared.kubelet.api("DELETE", "resourcequotas/quota")
+        await eventually(lambda: ask(shared, "PUT", "a", "1", "unwelcome")[0] == 201, "room")
+    owners = list(shared.listed("persistentvolumeclaims").values())
+    assert owners.count(shared.workspace("unwelcome")["id"]) == 1
 
 
 async def test_a_running_workspace_needs_no_api_server(shared):
