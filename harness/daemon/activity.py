@@ -1,4 +1,4 @@
-"""Who is connected and what they call: for `status`, the activity log and the idle exit."""
+"""Who is connected and what they call: for `status`, the activity log, the metrics and the idle exit."""
 
 import logging
 import math
@@ -7,12 +7,15 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from harness.activity.entries import NO_WORKSPACE, Place
 from harness.activity.log import ActivityLog, LoggedCall
 from harness.calls.intent import Call
+from harness.calls.supervisor import Refusals
 from harness.common.tasks import Signal
+from harness.daemon import metrics
 from harness.policy.config_changes import describe_changes
 from harness.policy.control_file import ControlFile
 
@@ -34,10 +37,16 @@ class ConnectedClient:
     team: str | None = None
 
 
+class _CountingLog(ActivityLog):
+    def refused(self, refusals: Refusals, place: Place = NO_WORKSPACE) -> None:
+        metrics.count_connections(refusals)
+        super().refused(refusals, place)
+
+
 class Activity:
     def __init__(self, control: ControlFile) -> None:
         self.changes = Signal()
-        self.log = ActivityLog(control)
+        self.log = _CountingLog(control)
         # Open connections by workspace id; those of consoles are under None, and those of /mcp under "".
         self.connections = Counter[str | None]()
         self._clients: dict[object, tuple[ConnectedClient, float]] = {}
@@ -52,12 +61,18 @@ class Activity:
     @contextmanager
     def track(self, place: Place, call: Call) -> Iterator[LoggedCall]:
         self.note_settings()
+        logged = None
         try:
             with self.log.call(call, place) as logged:
                 self.touch()
                 yield logged
         finally:
+            if logged:
+                metrics.count_call(logged.entry, partial(self._is_offered, place.team))
             self.touch()
+
+    def _is_offered(self, team: str | None, tool: str) -> bool:
+        return self._control.of_team(team).last_good().offers(tool)
 
     def note(self, by: str, action: str, what: str, place: Place = NO_WORKSPACE) -> None:
         """Log what a person has done."""

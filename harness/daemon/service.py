@@ -32,9 +32,11 @@ from harness.daemon.gateway import Gateway
 from harness.daemon.http.access import Access
 from harness.daemon.http.app import web_app
 from harness.daemon.http.endpoint import Endpoint
+from harness.daemon.http.monitoring import METRICS_TOKEN_VARIABLE, take_metrics_token
 from harness.daemon.options import UNENCRYPTED, Options, is_exposed, origin_of
 from harness.daemon.shell import ShellService, shell_socket
 from harness.daemon.state import Daemon
+from harness.daemon.team_tokens import team_with
 from harness.daemon.teams import Teams
 from harness.daemon.tls import ServerTls
 from harness.daemon.workspaces.registry import open_workspaces
@@ -96,6 +98,11 @@ async def _serve(
     token, peoples_token = options.token or new_token(), console_token(create=True)
     if token == peoples_token:
         raise BadInput("That is the console's token. Agents must have another.")
+    metrics_token = take_metrics_token()
+    if metrics_token in (token, peoples_token) or team_with(metrics_token):
+        raise BadInput(
+            f"The metrics' token must open nothing else. Set {METRICS_TOKEN_VARIABLE} to a new one."
+        )
     activity = Activity(control)
     confirmations = Confirmations(activity.changes)
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
@@ -120,7 +127,9 @@ async def _serve(
             server = _web_server(
                 daemon,
                 endpoint,
-                Access(token, peoples_token, daemon.teams, options.host, daemon.exposed),
+                Access(
+                    token, peoples_token, metrics_token, control, daemon.teams, options.host, daemon.exposed
+                ),
                 tls,
             )
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.doctor.exam import Exam
+from harness.doctor.pods import fix_for_pod, in_pod
 from harness.doctor.rows import Fix, Row, Step
 from harness.paths import shipped
 from harness.process.identity import chown_to_sandbox
@@ -47,12 +48,15 @@ async def check_sandbox(exam: Exam) -> None:
 
 
 def _in_container() -> bool:
-    return "container" in os.environ or any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv")))
+    marks = ("/.dockerenv", "/run/.containerenv")
+    return in_pod() or "container" in os.environ or any(map(os.path.exists, marks))
 
 
 def _fix_for(detail: str) -> Fix:
     if trap := _host_trap():
         return trap
+    if in_pod():
+        return fix_for_pod(detail)
     if _in_container():
         profile = shipped("policies/seccomp.json").resolve()
         return Fix(
@@ -84,7 +88,8 @@ def _host_trap() -> Fix | None:
         advice.append("The kernel is set to forbid user namespaces. This allows them, for every user.")
         if _in_container():
             command = shlex.join(["sysctl", "-w", *(setting.replace(" ", "") for setting in settings)])
-            return Fix(f"{advice[0]} Run it on the container's host:\nsudo {command}", by_hand_as_root=True)
+            host = "each node" if in_pod() else "the container's host"
+            return Fix(f"{advice[0]} Run it on {host}:\nsudo {command}", by_hand_as_root=True)
         file = "/etc/sysctl.d/99-zz-pmcp.conf"
         steps += [Step(f"printf '%s\\n' {shlex.join(settings)} > {file}"), Step(f"sysctl -p {file}")]
     restricted = _sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1"

@@ -6,6 +6,7 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
+from harness.doctor.pods import in_pod
 from harness.doctor.rows import Fix, Row, Step
 from harness.paths import shipped
 from harness.process.memory.cap import Cap
@@ -44,6 +45,8 @@ def _describe(scope: Scope) -> Row:
 def _fix_for(refusal: NoScope) -> Fix:
     needs = [] if _USER_BUS_UNIT.exists() else ["user_manager"]
     match refusal.cause:
+        case "no-systemd" if in_pod():
+            return Fix("Nothing needs doing, if the container has a limit in its resources.limits.memory.")
         case "no-systemd":
             return Fix(
                 "Nothing needs doing. The watchdog acts within about a second; for a limit that the kernel "

@@ -94,6 +94,7 @@ class DaemonConfig(Model):
     port: StrictInt = Field(default=7878, ge=0, le=65535)
     idle_minutes: float = Field(default=120, ge=0, strict=True)
     host_names: list[HostName] = Field(default_factory=list)
+    """Further names by which clients reach the daemon, such as a reverse proxy's. Others get status 421."""
     # Under the 60 s after which many clients give a call up.
     approval_seconds: float = Field(default=55, gt=0, le=3600, strict=True)
     reconnect_seconds: float = Field(default=30, ge=0, le=3600, strict=True)

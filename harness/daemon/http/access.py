@@ -17,9 +17,11 @@ from harness.activity.entries import CONSOLE
 from harness.common.tasks import task_group
 from harness.common.text import one_line
 from harness.daemon.announcement import PERSON_HEADER
+from harness.daemon.http.monitoring import HEALTH_PATHS, METRICS_PATH, METRICS_TOKEN_VARIABLE
 from harness.daemon.http.refusals import refusal, refusal_for
 from harness.daemon.teams import REVOKED, Credential, Teams
 from harness.daemon.workspaces import store
+from harness.policy.control_file import ControlFile
 
 MCP_PATHS = ("/mcp", "/mcp/")
 _POLICY_VIOLATION = 1008
@@ -56,11 +58,20 @@ class Access:
     """`host` is that of `--host`. An `exposed` daemon also answers to any address and this machine's name."""
 
     def __init__(
-        self, agent_token: str, console_token: str, teams: Teams, host: str | None, exposed: bool
+        self,
+        agent_token: str,
+        console_token: str,
+        metrics_token: str,
+        control: ControlFile,
+        teams: Teams,
+        host: str | None,
+        exposed: bool,
     ) -> None:
+        self._control = control
         self._teams = teams
         self._agent_token = agent_token
         self._console_token = console_token
+        self._metrics_token = metrics_token
         self._exposed = exposed
         self._names = set(_LOOPBACK_NAMES)
         if host:
@@ -83,15 +94,19 @@ class Access:
         return guarded
 
     def refuse(self, request: HTTPConnection) -> Response | None:
+        path = request.scope["path"]
+        if path in HEALTH_PATHS:  # a load balancer sends any Host, and they tell nothing
+            return None
         hosts = [value.lower() for value in request.headers.getlist("host")]
         host = _AUTHORITY.fullmatch(hosts[0]) if len(hosts) == 1 else None
         if not host or not self._is_our_name(host[1]):
             return refusal_for(
-                request, 421, "That Host is not this daemon. Use its address, or give the name as --host."
+                request,
+                421,
+                "That Host is not this daemon. Use its address, or add the name to daemon.host_names.",
             )
         if not all(_is_same_origin(origin.lower(), host) for origin in request.headers.getlist("origin")):
             return refusal(403, "Pages of another origin may not call the daemon.")
-        path = request.scope["path"]
         if path in MCP_PATHS or path == "/files" or path.startswith("/files/"):
             credential = request.scope["credential"] = self._teams.identify(_tokens_of(request))
             if not (credential or _carries(request, self._agent_token)):
@@ -99,6 +114,13 @@ class Access:
                     401,
                     "Send the header `Authorization: Bearer TOKEN`, with the token in control.json, or with "
                     "a team's that has not been revoked.",
+                )
+        elif path == METRICS_PATH:
+            if not _carries(request, self._metrics_token):
+                return refusal(
+                    401,
+                    f"The metrics have a token of their own: that of {METRICS_TOKEN_VARIABLE}, or else that "
+                    "in daemon/metrics-token in the daemon's state folder.",
                 )
         elif not (_carries(request, self._console_token) or _same(path.rpartition("/")[0], self.assets_path)):
             return refusal_for(
@@ -110,7 +132,7 @@ class Access:
         # DNS rebinding needs a name. An address may be ours through NAT, which we cannot know.
         with suppress(ValueError):
             return ipaddress.ip_address(name.strip("[]")).is_loopback or self._exposed
-        return name in self._names
+        return name in self._names or name in self._control.last_good().daemon.host_names
 
 
 def _is_same_origin(origin: str, host: re.Match[str]) -> bool:

@@ -11,6 +11,7 @@ from harness.daemon.http.access import MCP_PATHS, Access
 from harness.daemon.http.api import console_routes
 from harness.daemon.http.endpoint import Endpoint
 from harness.daemon.http.files import file_routes
+from harness.daemon.http.monitoring import monitoring_routes
 from harness.daemon.http.refusals import refusal_for
 from harness.daemon.state import Daemon
 
@@ -20,6 +21,7 @@ def routes(daemon: Daemon, endpoint: Endpoint, assets_path: str) -> list[Route |
         *(Route(path, endpoint, methods=["POST", "GET", "DELETE"]) for path in MCP_PATHS),
         *(WebSocketRoute(path, endpoint) for path in MCP_PATHS),
         *file_routes(daemon),
+        *monitoring_routes(daemon),
         *console_routes(daemon, assets_path),
     ]
 

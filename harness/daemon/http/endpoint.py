@@ -17,11 +17,13 @@ from starlette.requests import HTTPConnection
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from harness.activity.entries import CallEntry
 from harness.calls.intent import Client
 from harness.calls.outcome import Outcome, Status
 from harness.calls.tool import ToolListing
 from harness.common.errors import BadInput, HarnessError
 from harness.common.stdio import MAX_MESSAGE_BYTES
+from harness.daemon import metrics
 from harness.daemon.activity import RECENT_SECONDS, ConnectedClient
 from harness.daemon.failures import explain
 from harness.daemon.gateway import INSTRUCTIONS
@@ -153,6 +155,7 @@ class Endpoint:
         try:
             workspace, client = self._caller(context, socket)
         except (HarnessError, OSError) as error:
+            metrics.count_call(CallEntry(tool=name, outcome=Status.REFUSED.value), lambda _tool: True)
             return Outcome(explain(error), status=Status.REFUSED)
         return await self._daemon.gateway.call(workspace, client, name, arguments)
 

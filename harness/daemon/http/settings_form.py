@@ -1,5 +1,6 @@
 """The console's form for `control.toml`."""
 
+import errno
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -49,6 +50,11 @@ def save_form(control: ControlFile, changes: Mapping[str, Any], was: Mapping[str
             target.touch(mode=0o600)
         rewrite(target, text)
     except OSError as error:
+        if error.errno == errno.EROFS and control.last_good().daemon.backend == "kubernetes":
+            raise HarnessError(
+                f"Nothing was saved: {control.path} comes from a ConfigMap, which the gateway cannot write. "
+                "Change the chart's value `control`, and run `helm upgrade`."
+            ) from None
         raise HarnessError(f"Nothing was saved: {target} cannot be written ({error.strerror}).") from None
 
 

@@ -16,9 +16,10 @@ from tests.harness.daemon.test_gateway import HELLO
 
 AGENTS = {"the daemon's own", "a team's", "another team's"}
 PEOPLE = {"the console's"}
+SCRAPERS = {"the metrics'"}
 NOBODY = {"none", "wrong", "revoked", "replaced", "of a team that has gone", "a team's hash"}
 # Its path is the secret, since a page cannot send a token for its files.
-ANYONE = AGENTS | PEOPLE | NOBODY
+ANYONE = AGENTS | PEOPLE | SCRAPERS | NOBODY
 
 # Who is let in, and the status that they then get. Paths name what is not there, and bodies are wrong, so
 # that nothing is stopped or deleted.
@@ -31,6 +32,9 @@ TABLE = {
     "GET /files": (AGENTS, 200),
     "GET /files/{name}": (AGENTS, 404),
     "PUT /files/{name}": (AGENTS, 400),
+    "GET /healthz": (ANYONE, 200),
+    "GET /readyz": (ANYONE, 200),
+    "GET /metrics": (SCRAPERS, 200),
     "GET /": (PEOPLE, 200),
     "GET /assets": (ANYONE, 200),
     "WEBSOCKET /api/live": (PEOPLE, 101),
@@ -63,6 +67,7 @@ def tokens(shared):
     tokens = {"replaced": shared.team_token("red")} | {
         "the daemon's own": shared.announced["token"],
         "the console's": shared.console_token,
+        "the metrics'": (shared.home / "daemon/metrics-token").read_text().strip(),
         "a team's": shared.team_token("red"),
         "another team's": shared.team_token("blue"),
         "revoked": shared.team_token("revoked"),
@@ -77,7 +82,7 @@ def tokens(shared):
 
 def real_routes(daemon):
     """Each as its row in the table, its method, and a path that reaches it."""
-    assets = Access("", daemon.console_token, Mock(), None, False).assets_path
+    assets = Access("", daemon.console_token, "", Mock(), Mock(), None, False).assets_path
     for route in routes(Mock(), Mock(), assets):
         path = route.path_format.format_map(dict.fromkeys(route.param_convertors, ".missing"))
         shape = "/assets" if path.startswith(assets) else route.path_format
@@ -122,6 +127,7 @@ def test_every_route_with_every_kind_of_token(shared, tokens):
         "/files/%2e%2e/api/status",
         "/mcp/../api/status",
         "/filesx",
+        "/healthz/../api/status",
         "/assets/x/main.js",
     ],
 )
