@@ -1,7 +1,7 @@
 """The console's form for `control.toml`."""
 
-import errno
 import json
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -29,6 +29,11 @@ def read_form(control: ControlFile) -> dict[str, Any]:
 
 def save_form(control: ControlFile, changes: Mapping[str, Any], was: Mapping[str, Any] | None = None) -> None:
     """Set these keys alone, if the file still has the values of `was`. Comments, order and line ends stay."""
+    if control.last_good().daemon.backend == "kubernetes" and os.statvfs(control.path).f_flag & os.ST_RDONLY:
+        raise HarnessError(
+            f"Nothing was saved: {control.path} comes from a ConfigMap, which the gateway cannot write. "
+            "Change the chart's value `control`, and run `helm upgrade`."
+        )
     was = was or {}
     if unknown := [key for key in (*changes, *was) if key not in FORM_KEYS]:
         raise BadInput(f"{quoted(unknown[0], 60)} cannot be set here. Edit {control.path}.")
@@ -50,11 +55,6 @@ def save_form(control: ControlFile, changes: Mapping[str, Any], was: Mapping[str
             target.touch(mode=0o600)
         rewrite(target, text)
     except OSError as error:
-        if error.errno == errno.EROFS and control.last_good().daemon.backend == "kubernetes":
-            raise HarnessError(
-                f"Nothing was saved: {control.path} comes from a ConfigMap, which the gateway cannot write. "
-                "Change the chart's value `control`, and run `helm upgrade`."
-            ) from None
         raise HarnessError(f"Nothing was saved: {target} cannot be written ({error.strerror}).") from None
 
 
