@@ -10,6 +10,7 @@ import secrets
 import socket
 import ssl
 import subprocess
+import time
 from collections import Counter
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -42,7 +43,7 @@ class ApiError(Exception):
 
 
 class Cluster:
-    """`kubeconfig` is an admin's. `authority` is the file of the certificate that the API server's is from."""
+    """`kubeconfig` is an admin's. `authority` is the file that verifies the API server."""
 
     def __init__(self, folder, port, etcd_url):
         self.folder = folder
@@ -82,8 +83,9 @@ class Cluster:
             # No controller would take its finalizer off a deleted claim.
             "disable-admission-plugins": "StorageObjectInUseProtection",
             "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",  # as on OpenShift
-            # What `baseline` does by itself from 1.35.
-            "feature-gates": "UserNamespacesPodSecurityStandards=true",
+            # The first is what `baseline` does by itself from 1.35. The second would keep asking this etcd
+            # for what it is too old to answer.
+            "feature-gates": "UserNamespacesPodSecurityStandards=true,SizeBasedListCostEstimate=false",
             "audit-policy-file": "audit.json",
             "audit-log-path": "audit.log",
             "audit-log-maxsize": 10_000,
@@ -91,11 +93,12 @@ class Cluster:
         process = self._api_server.enter_context(_running("kube-apiserver", flags, self.folder))
 
         def is_ready():
+            time.sleep(0.2)  # more frequent questions slow its start
             assert process.poll() is None, (self.folder / "kube-apiserver.log").read_text()[-3000:]
             with suppress(OSError, HTTPException, ApiError):
                 return self.api("GET", "/readyz") and self.api("GET", "/api/v1/namespaces/kube-system")
 
-        wait_until(is_ready, "the API server", 150)
+        wait_until(is_ready, "the API server", 170)
 
     def stop_api_server(self):
         self._api_server.close()
@@ -283,7 +286,7 @@ def _running(program, flags, folder):
     with (
         open(folder / f"{program}.log", "a") as log,
         subprocess.Popen(
-            command, cwd=folder, env={}, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            command, cwd=folder, env={"GOGC": "400"}, stdin=subprocess.DEVNULL, stdout=log, stderr=log
         ) as process,
     ):
         try:
