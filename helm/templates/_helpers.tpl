@@ -50,6 +50,11 @@ labels:
 {{- concat $own (sortAlpha .Values.hostNames) | join "," | lower -}}
 {{- end -}}
 
+{{/* A map of any text. toYaml and toJson would let YAML take U+0085 for a line break. */}}
+{{- define "pmcp.texts" -}}
+{ {{- range $key, $text := . }} {{ quote $key }}: {{ quote $text }},{{ end }} }
+{{- end -}}
+
 {{- define "pmcp.unprivileged" -}}
 allowPrivilegeEscalation: false
 readOnlyRootFilesystem: true

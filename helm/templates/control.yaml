@@ -13,4 +13,4 @@ kind: ConfigMap
 metadata:
   name: {{ .Release.Name }}-control
   {{- include "pmcp.metadata" (list . "gateway") | nindent 2 }}
-data: {{ toJson $files }}
+data: {{ include "pmcp.texts" $files }}

@@ -55,8 +55,7 @@ spec:
     metadata:
       labels:
         {{- include "pmcp.labels" (list . "gateway") | nindent 8 }}
-      annotations:
-        {{- toYaml $annotations | nindent 8 }}
+      annotations: {{ include "pmcp.texts" $annotations }}
     spec:
       serviceAccountName: {{ $name }}-gateway
       automountServiceAccountToken: true

@@ -5,7 +5,7 @@
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
-  name: {{ .Release.Name }}-seccomp.{{ .Release.Namespace }}
+  name: {{ .Release.Name }}-seccomp-{{ .Release.Namespace }}
   namespace: {{ quote $installer.namespace }}
   labels: {{ toJson $labels }}
 spec:

@@ -3,8 +3,7 @@ kind: Service
 metadata:
   name: {{ include "pmcp.name" . | quote }}
   {{- include "pmcp.metadata" (list . "gateway") | nindent 2 }}
-  annotations:
-    {{- toYaml .Values.service.annotations | nindent 4 }}
+  annotations: {{ include "pmcp.texts" .Values.service.annotations }}
 spec:
   type: {{ .Values.service.type }}
   selector:

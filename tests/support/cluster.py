@@ -125,7 +125,9 @@ class Cluster:
         if values is None:
             return self._run("helm", args, None, check)
         values = values | {"image": {"repository": IMAGE} | values.get("image", {})}
-        return self._run("helm", [*args, "--values=-"], json.dumps(values, ensure_ascii=False), check)
+        # As YAML, which has no surrogate pairs, and one more kind of line break.
+        text = json.dumps(values, ensure_ascii=False).replace("\x85", "\\x85")
+        return self._run("helm", [*args, "--values=-"], text, check)
 
     def _run(self, program, args, stdin, check):
         """With `check`, the output of a command that must succeed. Without, the finished process."""
