@@ -164,7 +164,9 @@ def options_for_restart(daemon: Announcement, given: Options) -> Options:
 
     state = ask(daemon, "GET", "/api/status")
     if state["service"]:
-        raise HarnessError("This daemon is a systemd service. Restart it with systemctl.")
+        raise HarnessError(
+            "This daemon is a service. Restart it with systemctl, or in a pod with `kubectl rollout restart`."
+        )
     same_port = {"port": port_of(daemon)} if "port" in state["flags"] else {}
     options = given.over(Options(**state["flags"] | same_port, token=daemon.token))
     load_config(options.config_file)

@@ -16,7 +16,7 @@
 {{- $_ := set $control "daemon" $daemon -}}
 
 {{- $teams := $control.teams | default dict -}}
-{{- range $team, $_ := .Values.teamApprovals -}}
+{{- range $team := include "pmcp.approvedTeams" . | fromJsonArray -}}
 {{- if not (hasKey $teams $team) -}}
 {{- fail (printf "teamApprovals.%s is for no team. Add [teams.%s] to the value `control`." $team $team) -}}
 {{- end -}}

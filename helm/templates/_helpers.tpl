@@ -39,6 +39,13 @@ labels:
 {{- .Values.tls.existingSecret | default (printf "%s-tls" .Release.Name) -}}
 {{- end -}}
 
+{{/* The teams that have an approval, as JSON. An empty one withdraws what an earlier release was given. */}}
+{{- define "pmcp.approvedTeams" -}}
+{{- $teams := list -}}
+{{- range $team, $approval := .Values.teamApprovals }}{{ if $approval }}{{ $teams = append $teams $team }}{{ end }}{{ end -}}
+{{- toJson $teams -}}
+{{- end -}}
+
 {{- define "pmcp.serviceHost" -}}
 {{- .Release.Name }}.{{ .Release.Namespace }}.svc
 {{- end -}}

@@ -1,7 +1,7 @@
 {{- $files := dict "control.toml" (include "pmcp.control" .) -}}
 {{- with .Values.approval }}{{ $_ := set $files "approval.json" . }}{{ end -}}
-{{- range $team, $approval := .Values.teamApprovals -}}
-{{- $_ := set $files (printf "approval.%s.json" $team) $approval -}}
+{{- range $team := include "pmcp.approvedTeams" . | fromJsonArray -}}
+{{- $_ := set $files (printf "approval.%s.json" $team) (get $.Values.teamApprovals $team) -}}
 {{- end -}}
 {{- range $key, $text := omit $files "control.toml" -}}
 {{- if not (fromJson $text).checksum -}}

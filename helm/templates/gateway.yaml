@@ -153,7 +153,7 @@ spec:
               {{- if .Values.approval }}
               - { key: approval.json, path: approvals/daemon/approval.json }
               {{- end }}
-              {{- range $team, $_ := .Values.teamApprovals }}
+              {{- range $team := include "pmcp.approvedTeams" . | fromJsonArray }}
               - { key: approval.{{ $team }}.json, path: approvals/teams/{{ $team }}/approval.json }
               {{- end }}
         {{- if .Values.tls.enabled }}

@@ -74,9 +74,9 @@ class Container:
             for path, content in files.items():
                 write_atomically(folder / path, content)
 
-    def run(self, *command):
+    def run(self, *command, status=0):
         done = subprocess.run([*self._sandbox, *command], env=self._env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
+        assert done.returncode == status, done.stdout + done.stderr
         return done.stdout
 
     @contextmanager

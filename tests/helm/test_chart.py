@@ -231,8 +231,9 @@ def test_the_gateway_runs_as_rendered_and_follows_an_upgrade(api, installed, tmp
         secrets = [installed.get(f"secrets/pmcp-{each}")["data"] for each in ("tokens", "tls")]
         return *secrets, installed.get("deployments/pmcp", "apis/apps/v1")["spec"]["template"]
 
-    def upgrade(**values):
-        api.helm("upgrade", "pmcp", CHART, "--namespace=agents", "--reset-then-reuse-values", values=values)
+    def upgrade(*flags, **values):
+        flags = ["--namespace=agents", "--reset-then-reuse-values", *flags]
+        api.helm("upgrade", "pmcp", CHART, *flags, values=values)
 
     tokens, tls, template = before = kept()
     agents, metrics = (b64decode(tokens[each]).decode() for each in ("agents", "metrics"))
@@ -250,6 +251,11 @@ def test_the_gateway_runs_as_rendered_and_follows_an_upgrade(api, installed, tmp
         # As `kubectl exec` runs it, with the container's environment alone.
         status = json.loads(gateway.run("harness", "daemon", "status", "--json"))
         assert status["problems"] == [] and status["exits_at"] is None
+        assert len(gateway.run("harness", "teams", "token", "sales").split()[0]) == 48
+        api.add_quota("agents", {"pods": "0"})  # no kubelet would start the trial pod
+        rows = json.loads(gateway.run("harness", "doctor", "--json", status=1))
+        assert [row["check"] for row in rows if row["status"] == "fail"] == ["trial pod"]
+        assert "/etc/pmcp/control.toml" in rows[0]["found"] and "exceeded quota" in str(rows)
         console = status["console"].partition("token=")[2]
         code, text = request("PATCH", "/api/settings", console, {"values": {"permissions.mode": "auto"}})
         assert code == 409 and "ConfigMap" in text and "helm upgrade" in text
@@ -260,5 +266,7 @@ def test_the_gateway_runs_as_rendered_and_follows_an_upgrade(api, installed, tmp
         settings = json.loads(request("GET", "/api/settings", console)[1])
         assert settings["values"]["permissions.deny"] == ["browser_eval"]
 
-    upgrade(hostNames=["agents.example.com"])
+    upgrade("--set=approval=,teamApprovals.sales=", hostNames=["agents.example.com"])
+    assert list(installed.get("configmaps/pmcp-control")["data"]) == ["control.toml"]
+    assert "approv" not in json.dumps(kept()[2]) and "approved" not in installed.control_toml
     assert [now == was for now, was in zip(kept(), before, strict=True)] == [True, False, False]
