@@ -39,6 +39,13 @@ labels:
 {{- .Values.tls.existingSecret | default (printf "%s-tls" .Release.Name) -}}
 {{- end -}}
 
+{{/* The teams that have an approval, as JSON. An empty one withdraws what an earlier release was given. */}}
+{{- define "pmcp.approvedTeams" -}}
+{{- $teams := list -}}
+{{- range $team, $approval := .Values.teamApprovals }}{{ if $approval }}{{ $teams = append $teams $team }}{{ end }}{{ end -}}
+{{- toJson $teams -}}
+{{- end -}}
+
 {{- define "pmcp.serviceHost" -}}
 {{- .Release.Name }}.{{ .Release.Namespace }}.svc
 {{- end -}}
@@ -48,6 +55,11 @@ labels:
 {{- $service := include "pmcp.serviceHost" . -}}
 {{- $own := list $service (printf "%s.%s" $service .Values.clusterDomain) (trimSuffix ".svc" $service) .Release.Name -}}
 {{- concat $own (sortAlpha .Values.hostNames) | join "," | lower -}}
+{{- end -}}
+
+{{/* A map of any text. toYaml and toJson would let YAML take U+0085 for a line break. */}}
+{{- define "pmcp.texts" -}}
+{ {{- range $key, $text := . }} {{ quote $key }}: {{ quote $text }},{{ end }} }
 {{- end -}}
 
 {{- define "pmcp.unprivileged" -}}
