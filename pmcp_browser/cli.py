@@ -20,7 +20,7 @@ from harness.cli.flags import (
     WorkspaceFlag,
     XauthorityFlag,
 )
-from harness.cli.program import add_tool_listing, new_program, run_program
+from harness.cli.program import new_program, run_program
 from harness.common.errors import BadInput
 from harness.common.imports import lasting_imports
 
@@ -35,7 +35,6 @@ UnconfinedFlag = Annotated[
 ViewportFlag = Annotated[str, typer.Option("--viewport", metavar="WxH", help="In CSS pixels.")]
 
 app = new_program(NAME, "A confined Chromium for AI agents, as an MCP server.", "pmcp_browser.checks")
-add_tool_listing(app, "pmcp_browser.tools")
 
 
 @app.command()

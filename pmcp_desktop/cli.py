@@ -21,7 +21,7 @@ from harness.cli.flags import (
     WorkspaceFlag,
     XauthorityFlag,
 )
-from harness.cli.program import add_tool_listing, new_program, run_program
+from harness.cli.program import new_program, run_program
 from harness.common.errors import BadInput
 from harness.common.imports import lasting_imports
 from pmcp_desktop.x11.geometry import DEFAULT_GEOMETRY, Geometry
@@ -108,7 +108,6 @@ def _source(
 
 def main() -> None:
     app = new_program("pmcp-desktop", "A desktop for AI agents, as an MCP server.", "pmcp_desktop.checks")
-    add_tool_listing(app, "pmcp_desktop.tools")
     app.command()(serve)
     app.command()(permissions)
     run_program(app)

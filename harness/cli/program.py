@@ -1,10 +1,7 @@
 """What the three programs share: `--version`, `doctor`, and errors without a traceback."""
 
-import importlib
-import json
 import os
 import sys
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -37,14 +34,6 @@ def new_program(name: str, summary: str, checks: str) -> typer.Typer:
 
     add_doctor(app, name, checks)
     return app
-
-
-def add_tool_listing(app: typer.Typer, module: str) -> None:
-    """For the shell client's --help. `module` has the server's `TOOLS`."""
-
-    @app.command(hidden=True)
-    def tools() -> None:
-        print(json.dumps([asdict(tool.listing) for tool in importlib.import_module(module).TOOLS]))
 
 
 def run_program(app: typer.Typer) -> None:

@@ -1,29 +1,24 @@
 """Routing each agent's call to its workspace's server, which validates, authorises and runs it."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import anyio
-
 from harness.activity.log import LoggedCall
 from harness.calls.intent import Call, Client
 from harness.calls.outcome import Outcome, Status
 from harness.calls.path import unknown_tool
+from harness.calls.shipped_tools import shipped_tools
 from harness.calls.tool import ToolListing
 from harness.common.errors import HarnessError
-from harness.common.tasks import together
 from harness.daemon.activity import Activity
 from harness.daemon.ask_person import Asking, ask_person, missed_answer
-from harness.daemon.backends.interface import KINDS, Kind
+from harness.daemon.backends.interface import KINDS
 from harness.daemon.failures import explain
 from harness.daemon.workspaces.workspace import Workspace
+from harness.policy.config import Config
 from harness.policy.permissions import TOOL_NAMES
-from harness.protocol.messages import ListTools
-
-log = logging.getLogger(__name__)
 
 INSTRUCTIONS = (
     "A confined browser (browser_*) and a Linux desktop (computer_*). Read a page with browser_snapshot and "
@@ -33,18 +28,19 @@ INSTRUCTIONS = (
 )
 
 
+def offered_tools(config: Config, in_daemon: bool) -> list[ToolListing]:
+    """No server is started for it."""
+    lists = (shipped_tools(kind.tool_set) for kind in KINDS if config.is_enabled(kind.tool_set))
+    own = [ask_person.listing] * in_daemon
+    return [tool for tools in (*lists, own) for tool in tools if config.offers(tool.name)]
+
+
 class Gateway:
     def __init__(self, activity: Activity) -> None:
         self._activity = activity
-        self._tools: dict[Kind, list[ToolListing]] = {}
-        self._listing = {kind: anyio.Lock() for kind in KINDS}
 
     async def list_tools(self, workspace: Workspace) -> list[ToolListing]:
-        config = workspace.control.last_good()
-        kinds = (kind for kind in KINDS if config.is_enabled(kind.tool_set))
-        lists = await together(self.tools_of(kind, workspace) for kind in kinds)
-        own = [ask_person.listing] * workspace.in_daemon
-        return [tool for tools in (*lists, own) for tool in tools if config.offers(tool.name)]
+        return offered_tools(workspace.control.last_good(), workspace.in_daemon)
 
     async def call(
         self, workspace: Workspace, client: Client, tool: str, arguments: Mapping[str, Any]
@@ -70,14 +66,3 @@ class Gateway:
             return await workspace.call(kind, logged)
         except (HarnessError, OSError) as error:
             return Outcome(explain(error), status=Status.FAILED)
-
-    async def tools_of(self, kind: Kind, workspace: Workspace) -> list[ToolListing]:
-        """Every workspace has the same, so only the first that asks has a server started for it."""
-        async with self._listing[kind]:
-            if kind not in self._tools:
-                try:
-                    self._tools[kind] = await workspace.server(kind).ask(ListTools())
-                except (HarnessError, OSError) as error:
-                    log.error("%s", cause := explain(error))
-                    workspace.notices.tell(f"The {kind.tool_set}_* tools could not be listed: {cause}")
-        return self._tools.get(kind, [])

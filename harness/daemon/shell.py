@@ -12,11 +12,11 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 
 from harness.calls.intent import Client
 from harness.calls.progress import UNDER_WAY, progress_to
+from harness.calls.shipped_tools import shipped_tools
 from harness.common.errors import BadFile, BadInput, HarnessError
 from harness.common.stdio import MAX_MESSAGE_BYTES
 from harness.common.tasks import task_group
 from harness.daemon.activity import ConnectedClient
-from harness.daemon.backends.interface import kind_of
 from harness.daemon.failures import explain
 from harness.daemon.state import Daemon
 from harness.daemon.workspaces import store, ties
@@ -117,8 +117,7 @@ class ShellService:
         id = workspace.record.id
         daemon.activity.saw((SHELL.id, id), ConnectedClient(SHELL.name, "socket", "this user", id))
         with daemon.activity.connection(id):
-            if not (tools := await daemon.gateway.tools_of(kind_of(command.tool_set), workspace)):
-                raise HarnessError(" ".join(workspace.notices.take(SHELL)))
+            tools = shipped_tools(command.tool_set)
             outcome = await daemon.gateway.call(workspace, SHELL, *command.call(tools, folder))
         return await anyio.to_thread.run_sync(Reply.of, outcome, command.as_json)
 

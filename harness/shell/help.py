@@ -1,37 +1,17 @@
 """`--help`, made from the tools' own descriptions. It needs no daemon."""
 
-import subprocess
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from pydantic import TypeAdapter
-
 from harness.calls.tool import ToolListing
-from harness.common.errors import HarnessError
-from harness.common.text import one_line
-from harness.paths import installed_program
 from harness.shell.command import target_forms
 from harness.shell.grammar import Schema, Verb, kind_of, spelled
 
 _WIDTH = 100
-_LISTING_SECONDS = 30
 _COMMON_FLAGS = (
     ("--workspace NAME", "Another set of tabs, logins and apps than the project's own"),
     ("--json", "Print the reply as JSON"),
 )
-
-
-def tools_of(program: str) -> list[ToolListing]:
-    result = subprocess.run(
-        [installed_program(program), "tools"],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=_LISTING_SECONDS,
-    )
-    if result.returncode:
-        raise HarnessError(f"{program} cannot list its tools: {one_line(result.stderr)} Install it again.")
-    return TypeAdapter(list[ToolListing]).validate_json(result.stdout)
 
 
 def overview(tool_set: str, tools: Iterable[ToolListing]) -> str:

@@ -47,11 +47,11 @@ def shell(context: typer.Context) -> None:
 
 
 def _print_help(command: "Command") -> None:
-    from harness.daemon.backends.interface import kind_of
+    from harness.calls.shipped_tools import shipped_tools
     from harness.shell.grammar import verb_named
-    from harness.shell.help import overview, tools_of, verb_help
+    from harness.shell.help import overview, verb_help
 
-    tools = tools_of(kind_of(command.tool_set).program)
+    tools = shipped_tools(command.tool_set)
     if verbs := [word for word in command.words[:2] if not word.startswith("-")]:
         print(verb_help(verb_named(verbs[0], command.tool_set, tools)))
     else:

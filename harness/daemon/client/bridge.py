@@ -3,9 +3,8 @@
 import logging
 import secrets
 from collections.abc import Mapping
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
-from itertools import product
 from typing import Any
 
 import anyio
@@ -15,6 +14,7 @@ from mcp import MCPError
 
 from harness.calls.intent import Client
 from harness.calls.outcome import Outcome, Status
+from harness.calls.shipped_tools import shipped_tools
 from harness.calls.tool import ToolListing
 from harness.common.errors import HarnessError
 from harness.common.jsonrpc import ConnectionLost
@@ -76,31 +76,15 @@ class Bridge:
         self._client_name = client
         try:
             if daemon := await self._daemon_client():
-                return await self._with_hints(await daemon.list_tools())
+                return _with_hints(await daemon.list_tools())
         except (HarnessError, ConnectionLost) as error:
             # Our own list, then, so that the agent has calls to make, which tell it the cause.
             log.error("%s", error)
         try:
-            return await self._own_tools()
+            caller = Client(_CLIENT_ID, client)
+            return await self._gateway.list_tools(self._own.pick_for(caller, self._name))
         except (HarnessError, OSError) as error:
             raise MCPError(types.INTERNAL_ERROR, explain(error)) from None
-
-    async def _with_hints(self, tools: list[ToolListing]) -> list[ToolListing]:
-        """A daemon of an earlier release says only which tools are read-only. Our servers know the rest."""
-        hints = {}
-        if tools and not any(tool.hints.title for tool in tools):
-            with suppress(HarnessError, OSError):  # MCP's defaults are the cautious ones
-                hints = {tool.name: tool.hints for tool in await self._own_tools()}
-        return [replace(tool, hints=hints.get(tool.name, tool.hints)) for tool in tools]
-
-    async def _own_tools(self) -> list[ToolListing]:
-        try:
-            caller = Client(_CLIENT_ID, self._client_name)
-            return await self._gateway.list_tools(self._own.pick_for(caller, self._name))
-        finally:
-            if not self._serves_itself:
-                for workspace, kind in product(self._own, KINDS):
-                    await workspace.stop(kind, "a daemon serves this connection")
 
     async def call(self, client: str, tool: str, arguments: Mapping[str, Any]) -> Outcome:
         self._client_name = client
@@ -175,6 +159,14 @@ class Bridge:
             self._warned.add(warning)
             log.warning("%s", warning)
             self._notices += (warning,)
+
+
+def _with_hints(tools: list[ToolListing]) -> list[ToolListing]:
+    """A daemon of an earlier release says only which tools are read-only. Our own list has the rest."""
+    if any(tool.hints.title for tool in tools):
+        return tools
+    hints = {tool.name: tool.hints for kind in KINDS for tool in shipped_tools(kind.tool_set)}
+    return [replace(tool, hints=hints.get(tool.name, tool.hints)) for tool in tools]
 
 
 def run_bridge(workspace: str | None, options: Options) -> None:

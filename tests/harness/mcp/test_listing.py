@@ -7,6 +7,7 @@ from jsonschema import Draft202012Validator
 from websockets.asyncio.server import serve as serve_sockets
 
 from harness.calls.schema import flat_schema
+from harness.calls.shipped_tools import shipped_tools
 from harness.calls.tool import Arguments
 from harness.mcp.listing import to_wire
 from pmcp_browser.tools import TOOLS as BROWSER_TOOLS
@@ -42,6 +43,12 @@ def test_each_tool_has_a_title_of_its_own_and_no_click_or_key_is_called_harmless
     assert named("idempotent_hint", True) <= named("read_only_hint", False)
 
 
+@pytest.mark.parametrize(("tool_set", "tools"), [("browser", BROWSER_TOOLS), ("computer", DESKTOP_TOOLS)])
+def test_the_shipped_list_is_that_of_the_code(tool_set, tools):
+    declared = tuple(tool.listing for tool in tools)
+    assert shipped_tools(tool_set) == declared, "Run: .venv/bin/python scripts/tool_listing.py"
+
+
 async def test_the_browsers_list_is_small_and_the_same_through_the_daemon(pmcp_home):
     async with serve("pmcp-browser", "serve") as agent:
         listed = await agent.client.list_tools()
@@ -50,6 +57,7 @@ async def test_the_browsers_list_is_small_and_the_same_through_the_daemon(pmcp_h
     with daemon_in(pmcp_home) as daemon:
         async with daemon.start().agent() as over_http, daemon.stdio() as bridged:
             assert (offered := await tools_of(over_http)) == await tools_of(bridged)
+            assert not daemon.servers()
     assert [tool for tool in offered if tool.name != "ask_person"] == LISTED != offered
 
 
