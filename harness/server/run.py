@@ -74,6 +74,9 @@ def run_server[S: Session](spec: ServerSpec[S], flags: ServeFlags) -> None:
 async def _serve_mcp[S: Session](spec: ServerSpec[S], flags: ServeFlags, streams: StandardStreams) -> None:
     # Only now: memory is charged to the cgroup in which it was first touched.
     with lasting_imports():
+        from harness.mcp.sdk import load_sdk
+
+        load_sdk()
         from harness.activity.alone import OwnLog
         from harness.activity.log import ActivityLog
         from harness.mcp.server import Context, client_name, serve_messages, tool_server

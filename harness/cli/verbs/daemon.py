@@ -10,6 +10,7 @@ import typer
 
 from harness.cli.flags import ApprovedFlag, ConfigFlag, JsonFlag
 from harness.common.errors import BadInput, HarnessError
+from harness.common.imports import lasting_imports
 
 if TYPE_CHECKING:
     from harness.daemon.options import Options
@@ -179,7 +180,11 @@ def run(
     # Before the slow imports, so that a refusal is quick, and a client which looks meanwhile waits for us.
     with sole_daemon(), listen(options, usual_port) as listener:
         mark_on_demand(on_demand)
-        from harness.daemon.service import run_daemon
+        with lasting_imports():
+            from harness.mcp.sdk import load_sdk
+
+            load_sdk()
+            from harness.daemon.service import run_daemon
 
         run_daemon(options, listener, tls, detach)
 

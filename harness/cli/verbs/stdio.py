@@ -6,6 +6,7 @@ import typer
 
 from harness.cli.flags import ApprovedFlag, ConfigFlag
 from harness.cli.verbs.daemon import options_of
+from harness.common.imports import lasting_imports
 
 
 def register(app: typer.Typer) -> None:
@@ -24,7 +25,11 @@ def stdio(
 
     --approved and --config go to its own servers. A daemon keeps those that it was started with.
     """
-    from harness.daemon.client.bridge import run_bridge
-    from harness.daemon.workspaces.store import checked_name
+    with lasting_imports():
+        from harness.mcp.sdk import load_sdk
+
+        load_sdk()
+        from harness.daemon.client.bridge import run_bridge
+        from harness.daemon.workspaces.store import checked_name
 
     run_bridge(None if workspace is None else checked_name(workspace), options_of(approved, config))

@@ -10,7 +10,7 @@ from typing import Any
 import anyio
 import mcp_types as types
 from anyio.abc import TaskGroup
-from mcp import MCPError
+from mcp.shared.exceptions import MCPError
 
 from harness.calls.intent import Client
 from harness.calls.outcome import Outcome, Status
