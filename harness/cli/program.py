@@ -37,6 +37,8 @@ def new_program(name: str, summary: str, checks: str) -> typer.Typer:
 
 
 def run_program(app: typer.Typer) -> None:
+    # The search for them reads every installed package's metadata, and a plugin would see all that we check.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     try:
         app()
     except Exception as error:

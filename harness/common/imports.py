@@ -21,11 +21,12 @@ def lasting_imports() -> Iterator[None]:
 
 
 def postpone_init(name: str) -> None:
-    """Let a package's modules be imported one by one. Its `__init__` runs when a name of its own is needed."""
+    """Let a package's modules be imported one by one. Its `__init__` runs when one of its names is used."""
     if name in sys.modules:
         return
     spec = find_spec(name)
-    assert spec and (loader := spec.loader)
+    assert spec and spec.loader
+    loader = spec.loader
     package = sys.modules[name] = module_from_spec(spec)
 
     def load(attribute: str) -> Any:

@@ -19,7 +19,7 @@ _ITS_OWN_WEB_APP = (
 
 
 def load_sdk() -> None:
-    """Call it before anything imports the SDK. It rests on the SDK's layout, so its minor version is pinned."""
+    """Call it before anything imports the SDK. It rests on the SDK's layout, hence its pinned version."""
     # These two would import its client and its high-level server.
     postpone_init("mcp")
     postpone_init("mcp.server")

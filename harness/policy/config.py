@@ -91,6 +91,8 @@ class BrowserConfig(Model):
 class DaemonConfig(Model):
     backend: Literal["local", "kubernetes"] = "local"
     """Where workspaces run: on this host, or each in a pod. Read at the start."""
+    spare_server: StrictBool = True
+    """While a browser server runs, keep another ready, so that a new workspace starts sooner."""
     port: StrictInt = Field(default=7878, ge=0, le=65535)
     idle_minutes: float = Field(default=120, ge=0, strict=True)
     host_names: list[HostName] = Field(default_factory=list)

@@ -1,15 +1,16 @@
 """The first moments of every child: tie it to its owner and its cap, place its descriptors, drop root, exec.
 
-This is a script, run by `python -I -S` with its orders as JSON. It starts in milliseconds, and can do
+This is a script, run by `python -I -S` with its orders as an argument. It starts in milliseconds, and can do
 what is unsafe between fork and exec in a server with threads.
+Importing `json` and `signal` would double its time.
 """
 
+import _signal as signal  # type: ignore[import-not-found]
 import ctypes
 import errno
 import fcntl
-import json
+import marshal
 import os
-import signal
 import stat
 import struct
 import sys
@@ -123,7 +124,7 @@ def write(path: str, number: int) -> None:
 
 
 def main() -> None:
-    orders = json.loads(sys.argv[1])
+    orders = marshal.loads(bytes.fromhex(sys.argv[1]))
     if orders["cgroup"]:
         write(orders["cgroup"] + "/cgroup.procs", os.getpid())
         if orders["oom_score"]:

@@ -1,11 +1,12 @@
 """A script that listens in a sandbox's network namespace, and sends the socket back on descriptor 3.
 
-It is a process of its own because one with threads cannot enter a user namespace.
+It is a process of its own because one with threads cannot enter a user namespace. Importing `socket`
+would treble its time.
 """
 
+import _socket as socket
 import fcntl
 import os
-import socket
 import sys
 
 NS_GET_USERNS = 0xB701
@@ -18,8 +19,11 @@ def main(pid: int, namespace_id: int, port: int) -> None:
     os.setns(fcntl.ioctl(network, NS_GET_USERNS), os.CLONE_NEWUSER)
     os.setns(network, os.CLONE_NEWNET)
     # The wildcard, as the loopback may not be up yet. The namespace has no other interface.
-    listener = socket.create_server(("", port), backlog=1024)
-    socket.send_fds(socket.socket(fileno=3), [b"."], [listener.fileno()])
+    listener = socket.socket()
+    listener.bind(("", port))
+    listener.listen(1024)
+    descriptor = listener.fileno().to_bytes(4, sys.byteorder)
+    socket.socket(fileno=3).sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptor)])
 
 
 if __name__ == "__main__":

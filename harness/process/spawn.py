@@ -1,6 +1,6 @@
 """Child processes that never outlive the block that started them, nor a killed server."""
 
-import json
+import marshal
 import os
 import signal
 import subprocess
@@ -175,12 +175,12 @@ async def spawn(
             "owner": os.getpid(),
             "fds": list((fds or {}).items()),
             "uid": demotion.uid if demotion else None,
-            "stage": demotion.stage if demotion else (),
+            "stage": list(demotion.stage) if demotion else [],
             "cgroup": allowance.cgroup and str(allowance.cgroup),
             "oom_score": EXPENDABLE_OOM_SCORE if expendable else None,
         }
         process = subprocess.Popen(
-            [sys.executable, "-I", "-S", LAUNCHER, json.dumps(orders), *argv],
+            [sys.executable, "-I", "-S", LAUNCHER, marshal.dumps(orders).hex(), *argv],
             env={"PATH": SYSTEM_PATH, "LANG": "C.UTF-8", **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

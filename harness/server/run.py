@@ -1,10 +1,12 @@
 """A `serve` command from start to end, the same for both servers."""
 
 import importlib
+import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from anyio.abc import TaskGroup
 from harness.calls.intent import Call, Client
 from harness.calls.outcome import Outcome
 from harness.calls.path import CallPath, Session
+from harness.calls.shipped_tools import shipped_tools
 from harness.calls.supervisor import Supervisor
 from harness.calls.tool import Tool, ToolListing
 from harness.common.concealment import ConcealingFormatter
@@ -30,6 +33,9 @@ from harness.process.scratch import clear_abandoned
 
 log = logging.getLogger(__name__)
 
+# By then a client has had the list of tools, which it may not wait long for.
+LOAD_AFTER_SECONDS = 0.5
+
 
 @dataclass(frozen=True)
 class ServeFlags:
@@ -37,6 +43,7 @@ class ServeFlags:
 
     `workspace`, `supervised` and `team` are the daemon's: a state folder, its protocol in place of MCP, and
     the team whose settings and approval hold. `audit_folder` is a replay's, whose state folder does not last.
+    A `spare` server of the daemon's is given its `workspace` later, as its first line of input.
     """
 
     approved: Path | None
@@ -47,17 +54,26 @@ class ServeFlags:
     supervised: bool
     team: str | None = None
     audit_folder: Path | None = None
+    spare: bool = False
+
+
+@dataclass(frozen=True)
+class Implementation[S: Session]:
+    """`open_session` must start nothing heavy."""
+
+    tools: Sequence[Tool[S]]
+    open_session: Callable[[Settings, Supervisor], AbstractAsyncContextManager[S]]
 
 
 @dataclass(frozen=True)
 class ServerSpec[S: Session]:
-    """`open_session` must start nothing heavy. `remote_module` has its `Remote`, for the daemon."""
+    """`load` does the imports that `tools/list` can do without. `remote_module` has the daemon's `Remote`."""
 
     name: str
+    tool_set: str
     instructions: str
-    tools: Sequence[Tool[S]]
     remote_module: str
-    open_session: Callable[[Settings, Supervisor], AbstractAsyncContextManager[S]]
+    load: Callable[[], Implementation[S]]
 
 
 def run_server[S: Session](spec: ServerSpec[S], flags: ServeFlags) -> None:
@@ -84,16 +100,22 @@ async def _serve_mcp[S: Session](spec: ServerSpec[S], flags: ServeFlags, streams
     control = ControlFile(flags.config).of_team(flags.team)
     with closing(ActivityLog(control)) as activity:
         async with task_group() as tasks:
-            path = _call_path(spec, flags, control, OwnLog(activity), tasks)
-            await _warn_of_problems(path)
+
+            @cache
+            def path() -> CallPath[S]:
+                return _call_path(spec.name, _load(spec), flags, control, OwnLog(activity), tasks)
 
             async def list_tools(_context: object) -> list[ToolListing]:
-                return [tool.listing for tool in path.offered()]
+                config = control.last_good()
+                return [tool for tool in shipped_tools(spec.tool_set) if config.offers(tool.name)]
 
             async def call(context: Context, tool: str, arguments: Mapping[str, Any]) -> Outcome:
                 with activity.call(Call(Client("stdio", client_name(context)), tool, arguments)) as logged:
-                    return await path.call(logged.call)
+                    return await path().call(logged.call)
 
+            for warning in control.last_good().permissions.warnings():
+                log.warning("%s", warning)
+            tasks.start_soon(_prepare, path)
             server = tool_server(spec.name, spec.instructions, list_tools, call)
             await serve_messages(server, streams.messages(), streams.write)
 
@@ -104,16 +126,29 @@ async def _serve_daemon[S: Session](spec: ServerSpec[S], flags: ServeFlags, stre
 
         remote = importlib.import_module(spec.remote_module).Remote
 
+    loaded, lines = _load(spec), streams.messages()
+    control = ControlFile(flags.config).of_team(flags.team)
+    if flags.spare:
+        if not (line := await anext(lines, None)):
+            return
+        flags = replace(flags, workspace=Path(json.loads(line)))
     async with task_group() as tasks:
-        link = DaemonLink(streams.write, spec.tools, remote, tasks)
-        await link.serve(
-            _call_path(spec, flags, ControlFile(flags.config).of_team(flags.team), link, tasks),
-            streams.messages(),
-        )
+        link = DaemonLink(streams.write, loaded.tools, remote, tasks)
+        await link.serve(_call_path(spec.name, loaded, flags, control, link, tasks), lines)
+
+
+def _load[S: Session](spec: ServerSpec[S]) -> Implementation[S]:
+    with lasting_imports():
+        return spec.load()
 
 
 def _call_path[S: Session](
-    spec: ServerSpec[S], flags: ServeFlags, control: ControlFile, supervisor: Supervisor, tasks: TaskGroup
+    name: str,
+    loaded: Implementation[S],
+    flags: ServeFlags,
+    control: ControlFile,
+    supervisor: Supervisor,
+    tasks: TaskGroup,
 ) -> CallPath[S]:
     state = flags.workspace or state_folder()
     tasks.start_soon(supervisor.keep_flushing_refusals)
@@ -125,7 +160,7 @@ def _call_path[S: Session](
             config, control.path, approved, state, flags.team, flags.audit_folder, supervisor.ask_for_secret
         )
         clear_abandoned(state)
-        return spec.open_session(settings, supervisor)
+        return loaded.open_session(settings, supervisor)
 
     session = Restartable(tasks, start, alive=lambda _: True)
 
@@ -134,15 +169,15 @@ def _call_path[S: Session](
             return await session.ensure()
         except (HarnessError, OSError) as error:
             step = "restart the server" if type(error) is BadInput else "call again"
-            raise HarnessError(f"{spec.name} cannot work: {error}\nFix that, then {step}.") from None
+            raise HarnessError(f"{name} cannot work: {error}\nFix that, then {step}.") from None
 
-    return CallPath(spec.tools, control, open_session, supervisor)
+    return CallPath(loaded.tools, control, open_session, supervisor)
 
 
-async def _warn_of_problems[S: Session](path: CallPath[S]) -> None:
+async def _prepare[S: Session](path: Callable[[], CallPath[S]]) -> None:
+    """While the model thinks, unless a call has come first. A person reads here why it cannot work."""
+    await anyio.sleep(LOAD_AFTER_SECONDS)
     try:
-        await path.open_session()
+        await path().open_session()
     except HarnessError as error:
         log.error("%s", error)
-    for warning in path.warnings():
-        log.warning("%s", warning)

@@ -6,7 +6,7 @@ import os
 import shutil
 import socket
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 
 import anyio
@@ -18,6 +18,7 @@ from harness.common.text import one_line
 from harness.daemon.announcement import TOKEN_VARIABLE
 from harness.daemon.backends import downloads
 from harness.daemon.backends.interface import BROWSER, FileContent, Kind, ServerProcess, Stored, StoredFile
+from harness.daemon.backends.spare import Command, Spare
 from harness.paths import installed_program
 from harness.policy.control_file import ControlFile
 from harness.policy.settings import DOWNLOADS_FOLDER, Settings
@@ -35,38 +36,30 @@ _PASSED_ON = ("HOME", "PATH", "TMPDIR", "TZ", "LANG", "DBUS_SESSION_BUS_ADDRESS"
 class LocalBackend:
     """`flags` go to each server. `control` has the settings of the workspace's team, if it has one."""
 
-    def __init__(self, folder: Path, flags: Sequence[str] = (), control: ControlFile | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        flags: Sequence[str] = (),
+        control: ControlFile | None = None,
+        spare: Spare | None = None,
+    ) -> None:
         self._control = control or ControlFile(None)
         self._arriving: list[int] = []
         self._folder = folder
         self._flags = flags
+        self._spare = spare
 
     async def prepare(self, kind: Kind) -> None:
         pass
 
-    @asynccontextmanager
-    async def start(self, kind: Kind) -> AsyncIterator[ServerProcess]:
-        program = str(installed_program(kind.program))
-        argv = [program, "serve", f"--workspace-folder={self._folder}", "--supervised", *self._flags]
+    def start(self, kind: Kind) -> AbstractAsyncContextManager[ServerProcess]:
         environment = server_environment(self._control if kind is BROWSER else None)
         withheld = self._control.withheld_variables()
-        async with (
-            _socket_pair() as (reader, writer, wire),
-            _socket_pair() as (messages, _, stderr),
-            spawn(
-                kind.program,
-                argv,
-                env={name: value for name, value in environment.items() if name not in withheld},
-                fds={0: wire.fileno(), 1: wire.fileno(), 2: stderr.fileno()},
-                grace=GRACE_SECONDS,
-            ) as child,
-            task_group() as tasks,
-        ):
-            wire.close()
-            stderr.close()
-            process = _LocalServer(child, reader, writer)
-            tasks.start_soon(process.log_messages, messages)
-            yield process
+        given = {name: value for name, value in environment.items() if name not in withheld}
+        command = Command(kind.program, tuple(self._flags), given)
+        if self._spare and kind is BROWSER:
+            return self._spare.server(command, self._folder)
+        return start_server(command, f"--workspace-folder={self._folder}")
 
     def stored(self) -> Stored:
         problems = [
@@ -105,6 +98,28 @@ class LocalBackend:
 
     async def delete(self) -> None:
         await anyio.to_thread.run_sync(shutil.rmtree, self._folder)
+
+
+@asynccontextmanager
+async def start_server(command: Command, workspace_flag: str) -> AsyncIterator[ServerProcess]:
+    argv = [str(installed_program(command.program)), "serve", workspace_flag, "--supervised", *command.flags]
+    async with (
+        _socket_pair() as (reader, writer, wire),
+        _socket_pair() as (messages, _, stderr),
+        spawn(
+            command.program,
+            argv,
+            env=command.environment,
+            fds={0: wire.fileno(), 1: wire.fileno(), 2: stderr.fileno()},
+            grace=GRACE_SECONDS,
+        ) as child,
+        task_group() as tasks,
+    ):
+        wire.close()
+        stderr.close()
+        process = _LocalServer(child, reader, writer)
+        tasks.start_soon(process.log_messages, messages)
+        yield process
 
 
 class _LocalServer:

@@ -15,7 +15,8 @@ from harness.common.tasks import task_group
 from harness.common.text import shorten
 from harness.daemon.activity import RECENT_SECONDS, Activity
 from harness.daemon.backends.interface import DESKTOP, KINDS, Backend, Pods
-from harness.daemon.backends.local import LocalBackend
+from harness.daemon.backends.local import LocalBackend, start_server
+from harness.daemon.backends.spare import Spare
 from harness.daemon.confirmations.waiting import Confirmations
 from harness.daemon.workspaces import store, ties
 from harness.daemon.workspaces.listing import mark_last_used
@@ -273,11 +274,16 @@ async def open_workspaces(
             return pods.backend_for(record.id, record.team, record.folder, approved)
         if record.team:  # its servers read its approval from control.toml, and follow no other
             return LocalBackend(
-                record.folder, [*flags, f"--team={record.team}"], control.of_team(record.team)
+                record.folder, [*flags, f"--team={record.team}"], control.of_team(record.team), spare
             )
-        return LocalBackend(record.folder, [f"--approved={approved}", *flags] if approved else flags, control)
+        return LocalBackend(
+            record.folder, [f"--approved={approved}", *flags] if approved else flags, control, spare
+        )
 
     async with task_group() as tasks:
+        spare = Spare(control, start_server, tasks)
+        if confirmations:  # `harness stdio` alone has one workspace
+            tasks.start_soon(spare.keep)
         workspaces = Workspaces(tasks, activity, control, confirmations, backend_for, pods)
         try:
             yield workspaces

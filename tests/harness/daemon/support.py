@@ -23,7 +23,7 @@ from tests.support.processes import alive, eventually, marked_processes, wait_un
 class Daemon:
     """`prefix` runs its commands in a lab, and `new_socket` reaches it there.
 
-    It takes a free port, and never waits for a slot.
+    It takes a free port, never waits for a slot, and keeps no spare server.
     """
 
     new_socket = socket.socket
@@ -34,7 +34,7 @@ class Daemon:
         self.configure()
 
     def configure(self, **tables):
-        usual = {"daemon": {"port": 0}, "browser": {"max_running": 1000}}
+        usual = {"daemon": {"port": 0, "spare_server": False}, "browser": {"max_running": 1000}}
         merged = {name: usual.get(name, {}) | tables.get(name, {}) for name in usual | tables}
         self.write_control("# Written by a test.\n" + tomlkit.dumps(merged))
 
