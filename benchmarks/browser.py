@@ -1,6 +1,6 @@
 """The browser beside its three peers: one run, one Chromium, the same work over MCP, in the sealed lab.
 
-    .venv/bin/python -m benchmarks.browser [--chromium PATH] [--rounds 5] [--chart FILE.svg]
+    .venv/bin/python -m benchmarks.browser [--chromium PATH] [--rounds 5] [--starts] [--chart FILE.svg]
 
 It needs Node.js 22 on PATH, and installs the peers from npm. Each round starts every server anew, in turn.
 """
@@ -9,32 +9,64 @@ import argparse
 import re
 import statistics
 import subprocess
-import sys
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import anyio
 
 from benchmarks.chart import draw_ratios
-from benchmarks.contenders import CONTENDERS, PEERS, Ours, install
+from benchmarks.contenders import (
+    CONTENDERS,
+    PEERS,
+    AgentBrowser,
+    Desktop,
+    OnDaemon,
+    Ours,
+    Playwright,
+    install,
+)
 from benchmarks.measures import memory, since
 from benchmarks.pages import DOCS, FIELDS, FORM, confirm_order, table
 from benchmarks.running import running, usual_chromium
+from benchmarks.starting import first_snapshot, new_workspace, until_listed
 from tests.support.lab import sealed_lab
 
 REPEATS = 3
-# Each piece of work: its name, and the most that ours may be of the best peer's.
-WORK = {
-    "start": ("Server start to first snapshot, ms", 1.0),
-    "form": ("Load a form, fill four fields, submit, read, ms", 0.8),
-    "docs": ("Load a long docs page and read all of it, ms", 0.8),
-    "characters": ("Characters of that whole snapshot", 0.5),
-    "table": ("Load a table of 5,000 rows, first snapshot, ms", 0.5),
-    "screenshot": ("Screenshot, ms", 1.0),
-    "memory": ("Memory of all processes, PSS MB", 1.0),
-    "tools": ("Characters of tools/list", 0.75),
-}
+# The peers take up to nine seconds over it.
+ROUNDS_WITH_THE_TABLE = 3
+
+
+class Row(NamedTuple):
+    """Ours may be `target` times what `peer`, or the best one, takes for the same work or for `theirs`."""
+
+    work: str
+    name: str
+    target: float
+    peer: type | None = None
+    theirs: str | None = None
+
+
+STARTS = (
+    Row("list", "Start to tools/list: pmcp-browser, ms", 1.0, Playwright),
+    Row("desktop's list", "Start to tools/list: pmcp-desktop, ms", 1.0, Playwright, "list"),
+    Row("bridge's list", "Start to tools/list: harness stdio, ms", 1.0, Playwright, "list"),
+    Row("start", "Start to first snapshot, ms", 1.0, Playwright),
+    Row("start", "Start to first snapshot, ms", 2.0, AgentBrowser),
+    Row("workspace", "A new workspace's first snapshot, ms", 1.0, AgentBrowser, "start"),
+    Row("first workspace", "The same, with no spare server, ms", 1.0, AgentBrowser, "start"),
+)
+WORK = (
+    Row("form", "Load a form, fill four fields, submit, read, ms", 0.7),
+    Row("docs", "Load a long docs page and read all of it, ms", 0.7),
+    Row("characters", "Characters of that whole snapshot", 0.4),
+    Row("table", "Load a table of 5,000 rows, first snapshot, ms", 0.4),
+    Row("screenshot", "Screenshot, ms", 0.8),
+    Row("memory", "Memory of all processes, PSS MB", 1.0),
+    Row("tools", "Characters of tools/list", 0.75),
+)
 
 
 async def order(contender, site):
@@ -60,14 +92,15 @@ async def require_nothing_lost(ours, snapshot):
     assert len(re.findall(r'\[\d+\] link "', snapshot)) == int(links)
 
 
-async def one_round(kind, chromium, lab, site, record):
+async def one_round(kind, chromium, lab, site, record, works):
     start = time.perf_counter()
     async with running(kind, chromium, lab) as (contender, client, processes):
-        record("initialize", since(start))
         listed = await client.list_tools()
-        await contender.load(site.url("/form"))
-        assert "Send" in await contender.snapshot()
+        record("list", since(start))
+        await first_snapshot(contender, site)
         record("start", since(start))
+        if "form" not in works:
+            return
         record(
             "tools", sum(len(tool.model_dump_json(by_alias=True, exclude_none=True)) for tool in listed.tools)
         )
@@ -90,6 +123,8 @@ async def one_round(kind, chromium, lab, site, record):
             assert (await contender.screenshot())[1] == 1
             record("screenshot", since(start))
         record("memory", memory(processes()))
+        if "table" not in works:
+            return
         start = time.perf_counter()
         try:
             await contender.load(site.url("/table"))
@@ -101,30 +136,28 @@ async def one_round(kind, chromium, lab, site, record):
         record("table", since(start))
 
 
-def import_time(module):
-    """From the start of a new Python until it has loaded this library, and nothing of ours."""
-    code = f"import os, {module}; os._exit(0)"
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", code], check=True)
-    return since(start)
+async def our_other_starts(chromium, lab, site, record):
+    record("desktop's list", await until_listed(Desktop, chromium, lab))
+    record("bridge's list", await until_listed(OnDaemon, chromium, lab))
+    record("workspace", await new_workspace(chromium, lab, site, beside_another=True))
+    record("first workspace", await new_workspace(chromium, lab, site, beside_another=False))
 
 
-def report(samples, kinds):
+def report(rows, samples, kinds):
     medians = {key: statistics.median(values) for key, values in samples.items()}
-    print(f"| Work | {' | '.join(kind.name for kind in kinds)} | Ours ÷ best | Target |")
-    print("|---" * (len(kinds) + 3) + "|")
+    print(f"| Work | Ours | {' | '.join(kind.name for kind in kinds[1:])} | Beside | Ratio | Target |")
+    print("|---" * (len(kinds) + 4) + "|")
     ratios = []
-    for work, (name, target) in WORK.items():
-        ours, *peers = figures = [medians[kind, work] for kind in kinds]
-        ratio = ours / min(peers, default=ours)
-        ratios.append((name.partition(", ms")[0].partition(", PSS")[0], ratio, target))
-        verdict = "met" if ratio <= target else "**missed**"
-        print(
-            f"| {name} | {' | '.join(f'{each:,.0f}' for each in figures)} | {ratio:.2f} | ≤ "
-            f"{target}: {verdict} |"
-        )
-    print(f"\npmcp-browser answers initialize {medians[Ours, 'initialize']:,.0f} ms after its start.")
-    print(f"Loading the MCP SDK alone takes {medians[Ours, 'sdk']:,.0f} ms.")
+    for row in (row for row in rows if row.peer in (None, *kinds)):
+        ours = medians[Ours, row.work]
+        peers = {kind: medians[kind, row.theirs or row.work] for kind in kinds[1:]}
+        ratio = ours / (peers[row.peer] if row.peer else min(peers.values(), default=ours))
+        label = row.name.partition(", ms")[0].partition(", PSS")[0]
+        ratios.append((f"{label} ÷ {row.peer.name}" if row.peer else label, ratio, row.target))
+        figures = " | ".join(f"{each:,.0f}" for each in (ours, *peers.values()))
+        beside = row.peer.name if row.peer else "the best"
+        verdict = "met" if ratio <= row.target else "**missed**"
+        print(f"| {row.name} | {figures} | {beside} | {ratio:.2f} | ≤ {row.target}: {verdict} |")
     return ratios
 
 
@@ -135,22 +168,21 @@ async def main(options):
     print(
         subprocess.run([chromium, "--version"], capture_output=True, text=True).stdout.strip(), chromium, "\n"
     )
-    samples = defaultdict(list)
+    rows, samples = STARTS if options.starts else STARTS + WORK, defaultdict(list)
+
+    def record(kind, work, value):
+        samples[kind, work].append(value)
+
     with sealed_lab() as lab:
         site = lab.site(
             "bench.test", {"/form": FORM, "/order": confirm_order, "/table": table(5000)}, folder=DOCS
         )
-        for _ in range(options.rounds):
-            samples[Ours, "sdk"].append(import_time("mcp.server.lowlevel"))
+        for number in range(options.rounds):
+            works = {row.work for row in rows if row.work != "table" or number < ROUNDS_WITH_THE_TABLE}
             for kind in kinds:
-                await one_round(
-                    kind,
-                    chromium,
-                    lab,
-                    site,
-                    lambda work, value, kind=kind: samples[kind, work].append(value),
-                )
-    ratios = report(samples, kinds)
+                await one_round(kind, chromium, lab, site, partial(record, kind), works)
+            await our_other_starts(chromium, lab, site, partial(record, Ours))
+    ratios = report(rows, samples, kinds)
     if options.chart:
         options.chart.write_text(draw_ratios(ratios))
 
@@ -160,5 +192,6 @@ if __name__ == "__main__":
     parser.add_argument("--chromium", help="the binary for all four; by default the one that ours would pick")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--peers", default="", help="a pattern for the peers to run; by default all")
+    parser.add_argument("--starts", action="store_true", help="only the rows about starting")
     parser.add_argument("--chart", type=Path)
     anyio.run(main, parser.parse_args())

@@ -2,20 +2,20 @@
 
 from html import escape
 
-LABELS, BARS, ROW, TOP = 330, 400, 28, 44
+LABELS, BARS, ROW, TOP = 400, 400, 28, 44
 MET, MISSED, INK = "#2b7a4b", "#b3432b", "#222"
 
 
 def draw_ratios(ratios):
-    """`ratios` are (name, ours ÷ the best peer's, target)."""
+    """`ratios` are (name, ours ÷ a peer's, target)."""
     scale = BARS / max(1.2, *(ratio for _, ratio, _ in ratios))
     width, bottom = LABELS + BARS + 110, TOP + ROW * len(ratios)
     level = LABELS + scale
     parts = [
         f'<rect width="{width}" height="{bottom + 30}" fill="#fff"/>',
-        '<text x="12" y="22" font-weight="bold">pmcp-browser ÷ the best peer (shorter is better)</text>',
+        '<text x="12" y="22" font-weight="bold">Ours ÷ the named or best peer (shorter is better)</text>',
         f'<path d="M{level:.0f} {TOP - 6}V{bottom}" stroke="#888" stroke-dasharray="4"/>',
-        f'<text x="{LABELS}" y="{bottom + 18}">Dashed: the best peer. Black tick: the target.</text>',
+        f'<text x="{LABELS}" y="{bottom + 18}">Dashed: the peer. Black tick: the target.</text>',
     ]
     for row, (name, ratio, target) in enumerate(ratios):
         top, met = TOP + ROW * row, ratio <= target

@@ -68,6 +68,24 @@ class Ours(Contender):
         return await self.call("browser_screenshot")
 
 
+class OnDaemon(Ours):
+    """It looks for a daemon at its first request, and without one runs servers of its own."""
+
+    name = "harness stdio"
+
+    def command(self):
+        super().command()
+        return [installed_program("harness"), "stdio", "--workspace=new"]
+
+
+class Desktop(Contender):
+    name = "pmcp-desktop"
+
+    def command(self):
+        self.env = {"PMCP_HOME": str(self.home)}
+        return [installed_program("pmcp-desktop"), "serve"]
+
+
 class Playwright(Contender):
     name = "@playwright/mcp"
     REF = r'{role} "{name}".*?\[ref=(\w+)\]'

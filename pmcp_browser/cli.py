@@ -70,11 +70,15 @@ def serve(
 
     def load() -> "Implementation[BrowserSession]":
         from pmcp_browser.browser.opening import Options
+        from pmcp_browser.egress.process import EarlyGuard
         from pmcp_browser.session.session import open_session
         from pmcp_browser.tools import TOOLS
 
-        options = Options(unconfined, size, headed, display, xauthority)
-        return Implementation(TOOLS, lambda settings, supervisor: open_session(settings, options, supervisor))
+        guard = EarlyGuard()
+        options = Options(unconfined, size, headed, display, xauthority, guard.take_or_start)
+        return Implementation(
+            TOOLS, lambda settings, supervisor: open_session(settings, options, supervisor), guard.keep
+        )
 
     run_server(
         ServerSpec(NAME, "browser", INSTRUCTIONS, "pmcp_browser.remote", load),

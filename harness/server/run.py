@@ -3,7 +3,7 @@
 import importlib
 import json
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, closing
 from dataclasses import dataclass, replace
 from functools import cache
@@ -59,10 +59,11 @@ class ServeFlags:
 
 @dataclass(frozen=True)
 class Implementation[S: Session]:
-    """`open_session` must start nothing heavy."""
+    """`open_session` must start nothing heavy. `get_ready` runs as a task in a spare server."""
 
     tools: Sequence[Tool[S]]
     open_session: Callable[[Settings, Supervisor], AbstractAsyncContextManager[S]]
+    get_ready: Callable[[], Coroutine[Any, Any, None]] | None = None
 
 
 @dataclass(frozen=True)
@@ -128,11 +129,14 @@ async def _serve_daemon[S: Session](spec: ServerSpec[S], flags: ServeFlags, stre
 
     loaded, lines = _load(spec), streams.messages()
     control = ControlFile(flags.config).of_team(flags.team)
-    if flags.spare:
-        if not (line := await anext(lines, None)):
-            return
-        flags = replace(flags, workspace=Path(json.loads(line)))
     async with task_group() as tasks:
+        if flags.spare:
+            if loaded.get_ready:
+                tasks.start_soon(loaded.get_ready)
+            control.last_good()  # which builds its validators
+            if not (line := await anext(lines, None)):
+                return
+            flags = replace(flags, workspace=Path(json.loads(line)))
         link = DaemonLink(streams.write, loaded.tools, remote, tasks)
         await link.serve(_call_path(spec.name, loaded, flags, control, link, tasks), lines)
 

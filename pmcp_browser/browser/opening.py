@@ -23,6 +23,7 @@ from pmcp_browser.chromium.launch import Exchange, Launch, launch, make_exchange
 from pmcp_browser.chromium.profile import open_profile
 from pmcp_browser.chromium.slots import Slots
 from pmcp_browser.egress.guard import Guard, Rules, run_guard
+from pmcp_browser.egress.process import StartGuard, start_guard
 from pmcp_browser.egress.upstream_settings import upstream_for
 from pmcp_browser.tab.emulation import Emulator
 from pmcp_browser.tab.event_queue import EventQueue
@@ -56,6 +57,7 @@ class Options:
     headed: bool = False
     display: str | None = None
     xauthority: Path | None = None
+    start_guard: StartGuard = start_guard
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,9 @@ async def open_browser(opening: Opening) -> AsyncIterator[Browser]:
     async with AsyncExitStack() as stack:
         scratch = stack.enter_context(scratch_folder(settings.state, "browser"))
         guard = await stack.enter_async_context(
-            run_guard(opening.rules, settings.audit, events.record_failure, upstream)
+            run_guard(
+                opening.rules, settings.audit, events.record_failure, upstream, opening.options.start_guard
+            )
         )
         guard.on_refusal = opening.supervisor.note_refusal
         if listed and listed.cdp_url:

@@ -1,4 +1,4 @@
-"""The guard's process: `python -m pmcp_browser.egress STATE`."""
+"""The guard's process: `python -m pmcp_browser.egress`."""
 
 from harness.common.imports import lasting_imports, leaving_out, postpone_init
 

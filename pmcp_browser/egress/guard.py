@@ -19,8 +19,9 @@ from harness.common.tasks import task_group
 from harness.paths import state_folder
 from harness.policy.approval import Approval
 from harness.policy.project import split_endpoint
-from harness.process.spawn import Child, python_module, spawn
+from harness.process.spawn import Child
 from pmcp_browser.egress.failure import Failure
+from pmcp_browser.egress.process import StartGuard, start_guard
 from pmcp_browser.egress.upstream import Upstream
 from pmcp_browser.policy.rules import Rules
 
@@ -62,7 +63,7 @@ class Guard:
         self._handover = handover
         self._on_failure = on_failure
         self.on_refusal: Callable[[Refusal], None] = lambda _: None
-        self._outbox, self._unsent = anyio.create_memory_object_stream[dict[str, Any] | None](math.inf)
+        self._outbox, self._unsent = anyio.create_memory_object_stream[dict[str, Any]](math.inf)
         self._outbox.send_nowait(rules.to_json())
         self._numbers = count()
         self._waiting: dict[int, anyio.Event] = {}
@@ -192,23 +193,19 @@ class Guard:
 
 @asynccontextmanager
 async def run_guard(
-    rules: Rules, state: Path, on_failure: Callable[[Failure], None], upstream: Upstream | None = None
+    rules: Rules,
+    state: Path,
+    on_failure: Callable[[Failure], None],
+    upstream: Upstream | None = None,
+    start: StartGuard = start_guard,
 ) -> AsyncIterator[Guard]:
     """Run a guard for the length of the block, which begins at once: connections wait for its imports."""
-    channel, their_channel = socket.socketpair()
-    handover, their_handover = socket.socketpair(type=socket.SOCK_SEQPACKET)
-    argv = [*python_module("pmcp_browser.egress"), str(state)]
-    with channel, their_channel, handover, their_handover:
-        fds = {3: their_channel.fileno(), 4: their_handover.fileno()}
-        async with spawn("The network guard", argv, fds=fds) as child, task_group() as tasks:
-            for theirs, ours in ((their_channel, channel), (their_handover, handover)):
-                theirs.close()
-                ours.setblocking(False)
-            guard = Guard(child, rules, handover, on_failure)
-            # By the socket, since others could read its password in a command line or a file.
-            guard._outbox.send_nowait(asdict(upstream) if upstream else None)
-            tasks.start_soon(guard._read, channel)
-            tasks.start_soon(guard._write, channel)
-            tasks.start_soon(guard._watch_start)
-            with guard._outbox, guard._unsent:
-                yield guard
+    async with start() as process, task_group() as tasks:
+        guard = Guard(process.child, rules, process.handover, on_failure)
+        # By the socket, since others could read its password in a command line or a file.
+        guard._outbox.send_nowait({"state": str(state), "upstream": upstream and asdict(upstream)})
+        tasks.start_soon(guard._read, process.channel)
+        tasks.start_soon(guard._write, process.channel)
+        tasks.start_soon(guard._watch_start)
+        with guard._outbox, guard._unsent:
+            yield guard

@@ -1,8 +1,8 @@
 """The guard's side of its talk with the server.
 
-Descriptor 3 carries lines of JSON. The server sends its rules first, then the company's proxy or null,
-then requests that each have an `id` and may have `rules`, `check`, `outside` or `release`. We send `ready`,
-an answer for each `id`, and each `failure` and `refusal`.
+Descriptor 3 carries lines of JSON. The server sends its rules first, then the `state` folder and the
+company's proxy, then requests that each have an `id` and may have `rules`, `check`, `outside` or `release`.
+We send `ready`, an answer for each `id`, and each `failure` and `refusal`.
 Listening sockets arrive on descriptor 4, each with its number.
 """
 
@@ -11,7 +11,6 @@ import json
 import os
 import resource
 import socket
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -105,14 +104,15 @@ class Proxy:
         self._server.write(json.dumps(message).encode() + b"\n")
 
 
-async def serve(state: Path) -> None:
+async def serve() -> None:
     reader, writer = await asyncio.open_unix_connection(sock=socket.socket(fileno=3), limit=MAX_REQUEST_BYTES)
     rules = Rules.from_json(json.loads(await reader.readline()))
-    upstream = json.loads(await reader.readline())
-    await Proxy(rules, state, writer, upstream and Upstream(**upstream)).run(reader)
+    given = json.loads(await reader.readline())
+    upstream = given["upstream"] and Upstream(**given["upstream"])
+    await Proxy(rules, Path(given["state"]), writer, upstream).run(reader)
 
 
 def main() -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65536), most_files))
-    asyncio.run(serve(Path(sys.argv[1])), loop_factory=SealedLoop)
+    asyncio.run(serve(), loop_factory=SealedLoop)

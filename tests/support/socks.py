@@ -13,7 +13,7 @@ SOCKS_PORT = 1080
 @asynccontextmanager
 async def guard_in(lab, rules, state, on_failure, command=python_module, upstream=None):
     """`command` makes the guard's command line from the name of its module."""
-    with patch("pmcp_browser.egress.guard.python_module", lambda module: [*lab.prefix, *command(module)]):
+    with patch("pmcp_browser.egress.process.python_module", lambda module: [*lab.prefix, *command(module)]):
         async with run_guard(rules, state, on_failure, upstream) as guard:
             guard.release = guard.serve(lab.bound("127.0.0.1", SOCKS_PORT))
             yield guard
