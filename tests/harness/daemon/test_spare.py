@@ -93,7 +93,7 @@ async def test_a_new_workspace_gets_the_spare_server_and_its_guard(pmcp_home, tm
             await second.refused("browser_navigate", url=f"http://127.0.0.2:{site.port}/")
             guards = [each for each in server.children() if "pmcp_browser.egress" in each.cmdline()]
             assert guards == [guard]
-            folders = {name: daemon.folder_of(daemon.workspace(name)) for name in ("first", "second")}
+            folders = {name: Path(daemon.workspace(name)["folder"]) for name in ("first", "second")}
             logs = {name: [*folder.glob("*.jsonl")] for name, folder in folders.items()}
             assert not logs["first"] and "127.0.0.2" in logs["second"][0].read_text()
             await second.do("browser_close")
