@@ -114,11 +114,12 @@ async def _serve_mcp[S: Session](spec: ServerSpec[S], flags: ServeFlags, streams
                 with activity.call(Call(Client("stdio", client_name(context)), tool, arguments)) as logged:
                     return await path().call(logged.call)
 
-            for warning in control.last_good().permissions.warnings():
-                log.warning("%s", warning)
-            tasks.start_soon(_prepare, path)
             server = tool_server(spec.name, spec.instructions, list_tools, call)
-            await serve_messages(server, streams.messages(), streams.write)
+            client_left = anyio.Event()
+            async with anyio.create_task_group() as preparing:
+                preparing.start_soon(_prepare, path, client_left)
+                await serve_messages(server, streams.messages(), streams.write)
+                client_left.set()
 
 
 async def _serve_daemon[S: Session](spec: ServerSpec[S], flags: ServeFlags, streams: StandardStreams) -> None:
@@ -178,10 +179,13 @@ def _call_path[S: Session](
     return CallPath(loaded.tools, control, open_session, supervisor)
 
 
-async def _prepare[S: Session](path: Callable[[], CallPath[S]]) -> None:
-    """While the model thinks, unless a call has come first. A person reads here why it cannot work."""
-    await anyio.sleep(LOAD_AFTER_SECONDS)
+async def _prepare[S: Session](path: Callable[[], CallPath[S]], client_left: anyio.Event) -> None:
+    """While the model thinks. Even a short run clears what a killed server left, and warns of problems."""
+    with anyio.move_on_after(LOAD_AFTER_SECONDS):
+        await client_left.wait()
     try:
         await path().open_session()
     except HarnessError as error:
         log.error("%s", error)
+    for warning in path().warnings():
+        log.warning("%s", warning)
