@@ -18,6 +18,7 @@ from harness.doctor.secrets import check_secrets
 from harness.doctor.server import check_control
 from harness.paths import state_folder
 from harness.policy.control_file import ControlFile
+from harness.policy.secret_values import secret_value
 from harness.version import version
 
 # The first pod on a node waits for the image.
@@ -68,8 +69,7 @@ async def _try_pod(cluster: Cluster, exam: Exam, control: ControlFile) -> Examin
         await _until_running(cluster, name)
         with closing(await cluster.connect(name)) as wire:
             exam.add(_check_start(anyio.current_time() - began, cluster.config.start_seconds))
-            api_server = cluster.api.client.config.cluster.server
-            request = Request("examine", TRIAL, Provider(control, None, None).provision(), api_server)
+            request = await _request(cluster, exam, control)
             with anyio.move_on_after(EXAM_SECONDS), suppress(OSError):
                 await wire.send(Tag.REQUEST, encode(Request, request))
                 tag, content = await wire.receive()
@@ -81,6 +81,17 @@ async def _try_pod(cluster: Cluster, exam: Exam, control: ControlFile) -> Examin
     finally:
         await cluster.remove(Pod, name)
         await cluster.remove(PersistentVolumeClaim, name)
+
+
+async def _request(cluster: Cluster, exam: Exam, control: ControlFile) -> Request:
+    password = ""
+    with suppress(HarnessError):  # its own row says why
+        password = await secret_value(exam.settings(), exam.config.browser.proxy_password or "")
+    provision, api_server = (
+        Provider(control, None, None).provision(),
+        cluster.api.client.config.cluster.server,
+    )
+    return Request("examine", TRIAL, provision, api_server, proxy_password=password)
 
 
 async def _until_running(cluster: Cluster, name: str) -> None:

@@ -12,6 +12,7 @@ from harness.common.errors import HarnessError
 from harness.common.jsonrpc import ConnectionLost
 from harness.common.tasks import Signal, task_group
 from harness.daemon.backends.interface import Backend, Kind, ServerProcess
+from harness.daemon.metrics import with_timed_start
 from harness.process.restart import Restartable
 from harness.protocol.connection import Connection
 from harness.protocol.messages import VERSION, Hello, Message, Ping, ServerState
@@ -71,7 +72,7 @@ class WorkspaceServer:
         self._was_in_use = False
         self._server = Restartable(
             tasks,
-            self._run,
+            with_timed_start(kind.tool_set, self._run),
             lambda started: started.alive,
             explain=lambda started: started.process.ending(),
             on_loss=self._note_death,

@@ -29,6 +29,7 @@ from harness.daemon.backends.kubernetes.fleet import Fleet
 from harness.daemon.backends.kubernetes.provision import Provider
 from harness.daemon.backends.kubernetes.server import PodServer
 from harness.daemon.backends.pod.wire import Failure, Job, Request, Tag, Wire, decode, encode
+from harness.daemon.metrics import timing_start
 from harness.paths import private_folder
 from harness.policy.control_file import ControlFile
 from harness.protocol.tabs_file import read_tabs, write_tabs
@@ -88,10 +89,13 @@ class PodBackend:
     async def prepare(self, kind: Kind) -> None:
         self._provider.require_valid()
         self._tenancy.used = time.monotonic()
-        if not ((server := self._servers.get(kind)) and server.running):
-            async with waiting_for("the workspace's pod to start"):
-                with self._tenancy.in_use():
-                    await self._running_pod()
+        if (server := self._servers.get(kind)) and server.running:
+            return
+        with self._tenancy.in_use():
+            if not self._fleet.can_use(self._tenancy, running=True):
+                async with waiting_for("the workspace's pod to start"):
+                    with timing_start("pod"):
+                        await self._running_pod()
 
     @asynccontextmanager
     async def start(self, kind: Kind) -> AsyncIterator[ServerProcess]:

@@ -93,6 +93,12 @@ class Fleet:
         pod = self.cluster.pods.get(tenancy.pod or "")
         return pod if pod and not pod.ending else None
 
+    def can_use(self, tenancy: Tenancy, running: bool = False) -> bool:
+        """For one of its `users`. New settings wait until they cost no other user a page."""
+        if not (pod := self.pod_of(tenancy)) or (running and not pod.address):
+            return False
+        return pod.revision == self.cluster.revision() or bool(pod.address and tenancy.users > 1)
+
     def claim_of(self, tenancy: Tenancy) -> str | None:
         return next(
             (each.name for each in self.cluster.claims.of(tenancy.workspace) if not each.leaving), None
@@ -101,10 +107,8 @@ class Fleet:
     async def give_pod(self, tenancy: Tenancy, waits_for: Callable[[str], None]) -> str:
         """The name of its pod, which may not run yet. `waits_for` is told of an old one in its way."""
         async with tenancy.changing:
-            pod = self.pod_of(tenancy)
-            # New settings wait until they cost nobody a page.
-            if pod and (pod.revision == self.cluster.revision() or (pod.address and tenancy.users > 1)):
-                return pod.name
+            if tenancy.pod and self.can_use(tenancy):
+                return tenancy.pod
             tenancy.pod = None
             if not self.claim_of(tenancy):
                 await self._give_claim(tenancy)

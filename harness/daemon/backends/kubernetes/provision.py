@@ -7,7 +7,7 @@ from typing import Any
 import tomlkit
 
 from harness.common.errors import BadFile
-from harness.daemon.backends.pod.wire import APPROVAL_FOLDER, CONTROL_FILE, Provision
+from harness.daemon.backends.pod.wire import APPROVAL_FOLDER, CONTROL_FILE, SECRET_VARIABLE, Provision
 from harness.policy.approval import APPROVAL_FILE, read_approval
 from harness.policy.config import Config
 from harness.policy.control_file import ControlFile
@@ -83,7 +83,7 @@ class Provider:
         for secret in tables.get("secrets", {}).values():
             secret.pop("file", None)
             secret.pop("command", None)
-            secret["env"] = "KEPT_BY_THE_GATEWAY"
+            secret["env"] = SECRET_VARIABLE
         if self._team:
             team = config.teams[self._team].model_dump(**as_written)
             tables["teams"] = {

@@ -147,7 +147,7 @@ class _Pod:
                 content = FileContent(request.size, _asked_for(gateway, request.size))
                 await gateway.send(Tag.ANSWER, encode(str, await self._files.add_file(request.name, content)))
             case "examine":
-                found = await examine(self._control.path, request.name)
+                found = await examine(self._control.path, request)
                 await gateway.send(Tag.ANSWER, encode(wire.Examined, found))
 
     def _provide(self, provision: Provision) -> None:

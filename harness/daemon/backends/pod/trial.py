@@ -1,6 +1,7 @@
 """What the trial pod of `harness doctor` finds out about itself."""
 
 import json
+import os
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -10,20 +11,21 @@ import anyio
 
 from harness.common.errors import HarnessError
 from harness.common.text import one_line
-from harness.daemon.backends.pod.wire import Examined
+from harness.daemon.backends.pod.wire import SECRET_VARIABLE, Examined, Request
 from harness.paths import installed_program
 from harness.version import version
 
 _CONNECT_SECONDS = 3
 
 
-async def examine(control: Path, closed_url: str) -> Examined:
-    """The NetworkPolicy should keep us from `closed_url`."""
+async def examine(control: Path, request: Request) -> Examined:
+    """The NetworkPolicy should keep us from the URL that the request names."""
     command = [str(installed_program("harness")), "doctor", "--parts", f"--config={control}"]
-    done = await anyio.run_process(command, check=False, stdin=subprocess.DEVNULL)
+    env = os.environ | {SECRET_VARIABLE: request.proxy_password}
+    done = await anyio.run_process(command, env=env, check=False, stdin=subprocess.DEVNULL)
     if not done.stdout:
         raise HarnessError(f"`harness doctor` failed in it: {one_line(done.stderr.decode(errors='replace'))}")
-    return Examined(version(), json.loads(done.stdout), await _reaches(closed_url))
+    return Examined(version(), json.loads(done.stdout), await _reaches(request.name))
 
 
 async def _reaches(url: str) -> bool:

@@ -21,6 +21,8 @@ PORT = 7879
 KEY_FILE, AUTHORITY_FILE = "pod.pem", "gateway.pem"
 # Those in a `Provision`.
 CONTROL_FILE, APPROVAL_FOLDER = "control.toml", "approved"
+# As the `env` of each secret there. A server never reads it.
+SECRET_VARIABLE = "KEPT_BY_THE_GATEWAY"
 _HEAD = struct.Struct("!BI")
 
 type Job = Literal["serve", "list", "get", "put", "examine"]
@@ -49,13 +51,17 @@ class Provision:
 
 @dataclass(frozen=True)
 class Request:
-    """`name` is a tool set for `serve`, a file for `get` and `put`, and a URL to try for `examine`."""
+    """`name` is a tool set for `serve`, a file for `get` and `put`, and a URL to try for `examine`.
+
+    That also needs the `proxy_password`, which a server would ask the gateway for.
+    """
 
     job: Job
     workspace: str
     provision: Provision
     name: str = ""
     size: int = 0
+    proxy_password: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
