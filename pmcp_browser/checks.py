@@ -40,7 +40,7 @@ async def _check_browser(exam: Exam) -> None:
     exam.add(await _check_slots(exam.config.browser.max_running))
     exam.add(await _check_executable(exam))
     if exam.config.browser.webgl:
-        fix = Fix(f"Take browser.webgl out of {exam.config_path}, unless your pages need it.")
+        fix = Fix(f"Remove browser.webgl from {exam.config_path}, unless your pages need it.")
         exam.add(Row("WebGL", "warn", WEBGL_IS_ON, fix))
     exam.add(*await check_secrets(exam))
     try:
@@ -62,7 +62,7 @@ def _check_storage_state(profile: str, path: Path) -> Row:
     except BadFile as error:
         if not path.exists() and seed_record(profile_folder(state_folder(), profile)).exists():
             return Row(check, "ok", f"{path} was loaded, and is no longer there.")
-        return Row(check, "fail", str(error), Fix(f"Correct {path}, or take storage_state out."))
+        return Row(check, "fail", str(error), Fix(f"Correct {path}, or remove storage_state."))
     found = f"{path} has {len(state.cookies)} cookie(s) and {len(state.origins)} origin(s)."
     if left_out := state.left_out():
         advice = "If the profile is then signed out, save the file again, or sign in through the browser."
@@ -89,7 +89,7 @@ def _needs_full_chromium(exam: Exam) -> bool:
 async def _check_executable(exam: Exam) -> Row:
     install = Fix(needs=["headed_browser" if _needs_full_chromium(exam) else "browser"])
     if exam.config.browser.executable:
-        install = Fix(f"Correct browser.executable in {exam.config_path}, or take it out.")
+        install = Fix(f"Correct browser.executable in {exam.config_path}, or remove it.")
     try:
         executable = _executable(exam)
     except NoBrowser as error:
@@ -132,14 +132,16 @@ async def _try_browser(exam: Exam) -> None:
             await _visit(tab, f"http://{forbidden.address}/")
             await guard.flush()
             if forbidden.visits or not any(failure.refused for failure in failures):
-                raise HarnessError("A loopback port that was not approved was not refused by the guard.")
+                raise HarnessError("The guard did not refuse an unapproved loopback port.")
             exam.add(Row("guard", "ok", "An approved page loaded; another loopback port was refused."))
             exam.add(await _check_policy(executable, tab))
 
 
 async def _check_policy(executable: Executable, tab: Session) -> Row:
     if executable.is_shell:
-        found = "A headless shell reads none. The server's own filter of URL schemes stands in for it."
+        found = (
+            "A headless shell reads no managed policy. The server's own URL scheme filter is used instead."
+        )
         return Row("managed policy", "ok", found)
     if "BLOCKED_BY_ADMINISTRATOR" in await _visit(tab, "file:///etc/passwd"):
         return Row("managed policy", "ok", "It is mounted in the sandbox, and Chromium refused a file: URL.")

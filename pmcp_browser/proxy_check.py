@@ -27,7 +27,7 @@ async def check_proxy(exam: Exam) -> None:
         )
         exam.add(Row("proxy", "warn", found, fix))
     if config.proxy_resolves:
-        fix = Fix("Have the proxy refuse private addresses, or take browser.proxy_resolves out.")
+        fix = Fix("Have the proxy refuse private addresses, or remove browser.proxy_resolves.")
         exam.add(Row("proxy_resolves", "warn", PROXY_RESOLVES, fix))
 
 
@@ -49,7 +49,10 @@ async def _try_proxy(exam: Exam) -> None:
         found = f"{upstream.url} {stopped.detail}."
         if stopped.reason is Fault.PROXY_REFUSED:
             found = f"{upstream.url} answers, but forbids a made-up name. It may allow only listed sites."
-            fix = Fix("Try one with `pmcp-browser read URL`. A list of names needs browser.proxy_resolves.")
+            fix = Fix(
+                "Try one with `pmcp-browser read URL`. "
+                "A proxy that allows by name needs browser.proxy_resolves."
+            )
             row = Row("proxy", "warn", found, fix)
         elif stopped.reason not in (Fault.PROXY_FAILED, Fault.CONNECTION_REFUSED):
             row = Row("proxy", "fail", found, Fix(f"{PROXY_ADVICE[Fault(stopped.reason)]}."))

@@ -87,7 +87,7 @@ async def _read(
             if strict and (faults := await _faults(browser, tab)):
                 more = [f"and {len(faults) - MAX_FAULTS:,} more"] if len(faults) > MAX_FAULTS else []
                 raise HarnessError(
-                    "\n".join(["The page has faults (--strict):", *faults[:MAX_FAULTS], *more])
+                    "\n".join(["The page has errors (--strict):", *faults[:MAX_FAULTS], *more])
                 )
             return
     raise HarnessError(f"The page was not read within {READ_SECONDS} s.")
@@ -95,7 +95,7 @@ async def _read(
 
 async def _faults(browser: Browser, tab: Tab) -> list[str]:
     for request in (await wait_for_answers(tab))[:MAX_FAULTS]:
-        print(notice(f"No answer yet from {shown(request.url)}, so it is not judged."), file=sys.stderr)
+        print(notice(f"No answer yet from {shown(request.url)}, so it was not checked."), file=sys.stderr)
     errors = list(tab.console.uncaught)
     await map_stacks(tab, browser.rules, errors)
     faults = ["\n".join(each.lines()) for each in errors]
@@ -104,7 +104,7 @@ async def _faults(browser: Browser, tab: Tab) -> list[str]:
         if (names_icon or not is_browsers_own(request)) and (cause := await why_it_failed(tab, request)):
             faults.append(f"{one_line(request.method)} {shown(request.url)}: {cause}")
     if tab.network.dropped:
-        faults.append(f"{tab.network.dropped:,} requests were too many to keep, and could not be judged.")
+        faults.append(f"{tab.network.dropped:,} requests could not be checked: there were too many to keep.")
     return list(dict.fromkeys(faults))
 
 

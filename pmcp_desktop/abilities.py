@@ -68,7 +68,7 @@ async def _input(session: DesktopSession, desktop: Desktop) -> str:
 
 async def _accessibility(session: DesktopSession, desktop: Desktop) -> str:
     windows = await desktop.accessibility.read("windows")
-    return f"Read the desktop's private bus. Windows with a tree: {len(windows.nodes)}."
+    return f"Read the desktop's private bus. Windows with an accessibility tree: {len(windows.nodes)}."
 
 
 async def _launching(session: DesktopSession, desktop: Desktop) -> str:

@@ -82,7 +82,10 @@ async def open_desktop(
         tasks = await stack.enter_async_context(task_group())
         display = replace(display, accessibility_bus=bus_socket(folder))
         bus = helper(
-            tasks, partial(run_bus, display), tell, "Apps that are open have no tree until reopened."
+            tasks,
+            partial(run_bus, display),
+            tell,
+            "computer_snapshot cannot read the open apps until they are reopened.",
         )
         accessibility = Accessibility(bus, Reader(tasks, bus_socket(folder)), x, numbers.refs)
         window_manager = helper(tasks, partial(run_window_manager, display, x), tell, "A new one is started.")

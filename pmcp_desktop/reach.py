@@ -50,7 +50,9 @@ async def reach(desktop: Desktop, ref: int) -> Located:
                 await desktop.pointer.move(screen, point)
                 return target
         if cover:
-            raise HarnessError(f"{target} is covered by {cover}. Raise its own with computer_window focus.")
+            raise HarnessError(
+                f"{target} is covered by {cover}. Bring its window to the front with computer_window focus."
+            )
         if anyio.current_time() > give_up:
             raise HarnessError(f"{target} is covered by a pop-up. Press Escape, or use computer_screenshot.")
         await desktop.pointer.move(screen, points[0])

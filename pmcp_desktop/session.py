@@ -34,7 +34,9 @@ class DesktopSession:
         self.settings = settings
         self.approval = Approval()
         self.signal = Signal()
-        self.unseen = UnseenChange("The desktop is a new one.") if supervisor.replaces_one_in_use else None
+        self.unseen = (
+            UnseenChange("The desktop was replaced by a new one.") if supervisor.replaces_one_in_use else None
+        )
         # There is one pointer and one keyboard: whoever uses them holds this.
         self.input_turn = anyio.Lock()
         # The latest computer_snapshot call, and its pages.
@@ -108,16 +110,23 @@ class DesktopSession:
             async with self.looking() as desktop:
                 self._notices += await self.window_news(desktop)
                 if needs and before and before is not desktop and desktop.xvfb:
-                    raise HarnessError("Nothing was done, as the desktop is a new one. Open the app again.")
+                    raise HarnessError(
+                        "Nothing was done, as the desktop was replaced by a new one. Open the app again."
+                    )
                 still_open = {window.number for window in self._told_windows or ()}
                 if needs == "focus" and meant and meant.number not in still_open:
-                    raise HarnessError(f"No key was sent: {meant} had the focus, and has closed. Look first.")
+                    raise HarnessError(
+                        f"No key was sent: {meant} had the focus, and has closed. Check the screen first."
+                    )
                 try:
                     yield desktop
                     # Its death moves the focus, and while it is suspended it holds clicks back.
                     manager = desktop.window_manager
                     if desktop.alive and manager and manager.current is not await manager.ensure():
-                        raise HarnessError("That was during this action, which may have gone astray. Look.")
+                        raise HarnessError(
+                            "That happened during this action, so its input may have gone to the wrong "
+                            "place. Check the screen."
+                        )
                 except BaseException:
                     for button in desktop.pointer.held:
                         self.tell(f"The {button} button was down, and has been released.")
@@ -150,7 +159,7 @@ class DesktopSession:
         view = await self.view(desktop, index)
         if self._shown.get(self._latest_display if index is None else index, view) != view:
             raise HarnessError(
-                "The display has changed its size or place since the latest screenshot. Take one."
+                "The display has changed its size or position since the latest screenshot. Take a new one."
             )
         return view
 
@@ -181,7 +190,7 @@ class DesktopSession:
 
 async def _explain_loss(desktop: Desktop) -> str:
     if not desktop.xvfb:
-        return f"{desktop.x.lost} Apps opened from here have ended, and a new connection is tried."
+        return f"{desktop.x.lost} Apps opened with computer_open_app have ended. Trying to connect again."
     with anyio.move_on_after(_EXIT_SECONDS):
         await desktop.xvfb.wait()
     return f"{desktop.xvfb.ending()}. Its apps are gone, and a new, empty desktop takes its place."

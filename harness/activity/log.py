@@ -175,7 +175,7 @@ def log_command(action: str, what: str, place: Place = NO_WORKSPACE) -> None:
     folder = next(each for each in (log_folder(), *log_folder().parents) if os.path.exists(each))
     # Under sudo, a log of root's making in a user's folder would have all of that user's calls refused.
     if os.geteuid() == 0 != folder.stat().st_uid and not Store().path.exists():
-        problem = f"{folder} is another user's"
+        problem = f"{folder} belongs to another user"
     else:
         with closing(ActivityLog(ControlFile(None))) as activity:
             problem = activity.admin(user_name(), action, what, place)

@@ -231,7 +231,9 @@ class Store:
             database.execute("PRAGMA synchronous = NORMAL")
             version = database.execute("PRAGMA user_version").fetchone()[0]
             if version > FORMAT:
-                raise LogError(f"{self.path} is of a later release (format {version}). Upgrade this one")
+                raise LogError(
+                    f"{self.path} was written by a later release (format {version}). Upgrade pmcp-harness"
+                )
             if not version:
                 self._create(database)
         except BaseException:
@@ -250,7 +252,7 @@ class Store:
     def _explain(self, error: sqlite3.Error) -> str:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            return f"{self.path} is damaged. Move its folder away, and a new log begins"
+            return f"{self.path} is damaged. Move its folder away to start a new log"
         with suppress(OSError):
             if code == sqlite3.SQLITE_FULL or not os.statvfs(self.path.parent).f_bavail:
                 return f"the disk that holds {self.path} is full"

@@ -60,9 +60,9 @@ class _WrongArgument(BadInput):
 def unknown_tool(name: str, offered: Iterable[str]) -> BadInput:
     if name == ASK_PERSON:
         return BadInput(
-            f"{ASK_PERSON} works only through the daemon, in whose console a person "
-            "can take over. Nobody was asked. Tell the user what you need. They can run `harness daemon "
-            "start`, and connect you again through `harness stdio`."
+            f"{ASK_PERSON} works only through the daemon, where a person can take over in the console. "
+            "Nobody was asked. Tell the user what you need. They can run `harness daemon start`, and "
+            "connect you again through `harness stdio`."
         )
     return BadInput(f"There is no tool {quoted(name, 80)}.{did_you_mean(name, offered)}")
 
@@ -70,8 +70,8 @@ def unknown_tool(name: str, offered: Iterable[str]) -> BadInput:
 def require_logged(call: Call) -> None:
     if call.unlogged:
         raise HarnessError(
-            f"{call.tool} was not run, as nothing acts unlogged, and the activity log cannot be written: "
-            f"{call.unlogged}. A person must fix that. Looking and closing still work."
+            f"{call.tool} was not run, because every action must be logged and the activity log cannot be "
+            f"written: {call.unlogged}. A person must fix that. Tools that only read or close still work."
         )
 
 
@@ -139,7 +139,9 @@ class CallPath[S: Session]:
                     _require_unchanged(confirmed, subject)
                 # The permissions may have changed during the wait for a person, or for an earlier call.
                 if self._needs_confirmation(tool) and confirmed is None:
-                    raise HarnessError(f"{tool.name} was not run: it needs a person's yes now. Call again.")
+                    raise HarnessError(
+                        f"{tool.name} was not run: it now needs a person's confirmation. Call again."
+                    )
                 progress.intent, progress.status = Intent(call, subject), Status.FAILED
                 if not tool.read_only:
                     progress.trace.on_aim = record_aim
@@ -178,9 +180,9 @@ class CallPath[S: Session]:
         """What a person has allowed the call to act on. Nothing is held meanwhile: other calls go on."""
         if not self._supervisor.can_ask:
             raise HarnessError(
-                f'{tool.name} needs a person\'s yes, as permissions.mode is "ask" in control.toml, and only '
-                "the daemon can ask for one. Run `harness daemon start` and connect again through "
-                "`harness stdio`, or add the tool to permissions.allow."
+                f'{tool.name} needs a person\'s confirmation, because permissions.mode is "ask" in '
+                "control.toml, and only the daemon can ask for one. Run `harness daemon start` and connect "
+                "again through `harness stdio`, or add the tool to permissions.allow."
             )
         call = progress.intent.call
         with _within_deadline(args, tool, progress):
@@ -189,17 +191,17 @@ class CallPath[S: Session]:
         progress.intent = replace(intent, arguments=arguments)
         await self._supervisor.record_aim(aim_of(progress.intent, progress.trace, session.conceal))
         seconds = self._control.current().daemon.approval_seconds
-        async with waiting_for("a person's yes, in the console or with `harness approvals`"):
+        async with waiting_for("a person's confirmation, in the console or with `harness approvals`"):
             progress.decision = await self._supervisor.confirm(progress.intent)
         if progress.decision is Decision.UNANSWERED:
             raise HarnessError(
-                f"{tool.name} was refused and not run: it needs a person's yes, and nobody answered within "
-                f"{seconds:g} s. Ask the user to answer in the console or with `harness approvals`, "
-                "then call again."
+                f"{tool.name} was refused and not run: it needs a person's confirmation, and nobody "
+                f"answered within {seconds:g} s. Ask the user to answer in the console or with "
+                "`harness approvals`, then call again."
             )
         if not progress.decision.is_yes:
             raise HarnessError(
-                f"A person denied this {tool.name} call, and it was not run. Ask what they want."
+                f"A person denied this {tool.name} call, and it was not run. Ask them what they want."
             )
         return progress.intent.subject
 
@@ -226,7 +228,9 @@ def _within_deadline(args: Arguments, tool: Tool[Any], progress: _Progress) -> I
 
 def _require_same_load(confirmed: Page, now: Subject) -> None:
     if now.page and now.page.url == confirmed.url and now.page.document != confirmed.document:
-        raise HarnessError("The page was loaded again while the call waited. Look, then call again.")
+        raise HarnessError(
+            "The page was loaded again while the call waited. Check the page, then call again."
+        )
 
 
 def _require_unchanged(confirmed: Subject, now: Subject) -> None:
@@ -235,8 +239,8 @@ def _require_unchanged(confirmed: Subject, now: Subject) -> None:
     if confirmed.page:
         _require_same_load(confirmed.page, now)
     if str(now) == str(confirmed):
-        raise HarnessError("That has since been replaced or moved. Look, then call again.")
-    raise HarnessError(f"It would now act {_on(now)}. Look, then call again.")
+        raise HarnessError("That target has since been replaced or moved. Check it, then call again.")
+    raise HarnessError(f"It would now act {_on(now)} instead. Check the target, then call again.")
 
 
 def _on(subject: Subject) -> str:

@@ -14,7 +14,7 @@ MAX_NOTICE_BYTES = 2_400
 
 def render(outcome: Outcome) -> str:
     notices = "\n".join(map(notice, outcome.notices))
-    notices = clip(notices, "they were further notices.", MAX_NOTICE_CHARS, MAX_NOTICE_BYTES)
+    notices = clip(notices, "they were more notices.", MAX_NOTICE_CHARS, MAX_NOTICE_BYTES)
     lines = (notices, outcome.text, *map(notice, outcome.events), *outcome.changes)
     return clip(printable("\n".join(filter(None, lines))), "ask for a smaller part.")
 

@@ -29,7 +29,7 @@ def checked_file_name(name: str) -> str:
     if "/" in name or "\\" in name or name in (".", ".."):
         raise ValueError("give a file name without a folder. The file goes into the downloads folder")
     if printable(name) != name or "\n" in name or "\t" in name:
-        raise ValueError("a file name cannot hold control characters or invisible ones")
+        raise ValueError("a file name cannot contain control or invisible characters")
     if not name or name != name.strip() or name[0] in ".~":
         raise ValueError("a file name cannot be empty, start with a dot, a ~ or a space, or end with a space")
     if len(name.encode()) > MAX_NAME_BYTES:
@@ -39,7 +39,7 @@ def checked_file_name(name: str) -> str:
 
 def picture_format(name: str) -> Literal["png", "jpeg"]:
     if not name.lower().endswith((".png", ".jpg", ".jpeg")):
-        raise ValueError("a picture's name ends with .png, .jpg or .jpeg")
+        raise ValueError("a picture's name must end with .png, .jpg or .jpeg")
     return "png" if name.lower().endswith(".png") else "jpeg"
 
 

@@ -81,7 +81,7 @@ class Scope[Session, Scene](ABC):
                 return await self.picture(scene, args)
             except HarnessError as error:
                 return Evidence(caption=f"The picture is missing. {error}")
-        return Evidence(caption=f"The picture is missing: none came within {PICTURE_SECONDS} s.")
+        return Evidence(caption=f"The picture is missing: it could not be taken within {PICTURE_SECONDS} s.")
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,9 @@ def require_person(words: Sequence[str]) -> None:
     """`words` are those of the command, after `harness`."""
     if mark := agent_variable():
         raise HarnessError(
-            f"Approval is for a person, and {mark} shows that a coding agent runs this command. Ask a person "
-            f"to run `{shlex.join(['harness', *words])}` in {Path.cwd()}, in a terminal of their own."
+            f"Only a person can approve, and {mark} shows that a coding agent is running this command. "
+            f"Ask a person to run `{shlex.join(['harness', *words])}` in {Path.cwd()}, "
+            "in a terminal of their own."
         )
 
 
@@ -41,7 +42,7 @@ def require_root(words: Sequence[str]) -> None:
     if os.geteuid() != 0:
         step = shlex.join(["sudo", str(installed_program("harness")), *words])
         raise HarnessError(
-            "Only root can change a system approval, and it is as it was. The step:\n"
+            "Only root can change a system approval, so nothing was changed. Run:\n"
             f"cd {shlex.quote(str(Path.cwd()))} && {step}"
         )
 
@@ -74,8 +75,8 @@ def has_terminal() -> bool:
 def ask(without_terminal: str) -> None:
     if not has_terminal():
         raise HarnessError(
-            f"Nothing was approved: there is no terminal to ask at. Run this in a terminal; "
-            f"{without_terminal}."
+            "Nothing was approved: there is no terminal to ask for confirmation in. "
+            f"Run this in a terminal; {without_terminal}."
         )
     if not typer.confirm("\nApprove?"):
         raise HarnessError("Nothing was approved.")

@@ -117,12 +117,12 @@ def _version_note(running: str, installed: str) -> list[str]:
         return []
     numbers = [[int(part) for part in re.findall(r"\d+", each)] for each in (installed, running)]
     relation = "newer" if numbers[0] > numbers[1] else "another one"
-    return [f"The installed version, {installed}, is {relation}. `harness daemon restart` changes to it."]
+    return [f"The installed version, {installed}, is {relation}. `harness daemon restart` switches to it."]
 
 
 def _exit_note(state: dict[str, Any], now: float) -> str:
     if state["exits_at"]:
-        return f"in {_span(state['exits_at'] - now)}, unless a client comes"
+        return f"in {_span(state['exits_at'] - now)}, unless a client connects"
     if state["idle_minutes"]:
         return f"{_span(state['idle_minutes'] * 60)} after the last client or console has left"
     return "only when it is stopped"

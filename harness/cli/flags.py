@@ -22,7 +22,7 @@ ApprovedFlag = Annotated[
         "--approved",
         metavar="DIR",
         parser=_approval_directory,
-        help="The directory from `harness host status`, or auto for that of the nearest pmcp.toml.",
+        help="The directory from `harness host status`, or auto to use the nearest pmcp.toml's approval.",
     ),
 ]
 YesFlag = Annotated[
@@ -32,7 +32,7 @@ YesFlag = Annotated[
 ConfigFlag = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="Another control.toml.")]
 MemoryMaxFlag = Annotated[str, typer.Option("--memory-max", metavar="SIZE", help="The memory cap.")]
 NoScopeFlag = Annotated[
-    bool, typer.Option("--no-scope", help="Hold the memory cap with a watchdog, not a systemd scope.")
+    bool, typer.Option("--no-scope", help="Enforce the memory cap with a watchdog, not a systemd scope.")
 ]
 DisplayFlag = Annotated[str | None, typer.Option("--display", metavar=":N", help="An X server to use.")]
 XauthorityFlag = Annotated[

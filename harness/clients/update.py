@@ -112,5 +112,5 @@ def _edit_json(text: str, changes: list[Change]) -> str:
     for path, value in changes:
         text = jsonc.set_value(text, path, value)
     if jsonc.loads(text) != expected:
-        raise ValueError("its layout would not survive the edit. Make the change by hand.")
+        raise ValueError("editing it would damage its layout. Make the change by hand.")
     return text

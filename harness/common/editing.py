@@ -29,7 +29,7 @@ def file_within(project: Path, name: str) -> Path:
     """Where a file of the project really is. An agent can plant links there."""
     path = Path(os.path.realpath(project / name))
     if not path.is_relative_to(project.resolve()):
-        raise BadFile(f"{name} leads out of the project through a link, to {path}.")
+        raise BadFile(f"{name} leads through a link to {path}, which is outside the project.")
     return path
 
 
@@ -67,7 +67,7 @@ def edit_toml(text: str, changes: Sequence[Change]) -> str:
                 return edited
         except (ValueError, tomlkit.exceptions.TOMLKitError):
             continue
-    raise ValueError("its layout would not survive the edit. Make the change by hand.")
+    raise ValueError("editing it would damage its layout. Make the change by hand.")
 
 
 def _edit_toml(text: str, changes: Sequence[Change], inline: bool) -> str:

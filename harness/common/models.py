@@ -30,7 +30,7 @@ class Model(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         unknown = [key for key in data if key not in known] if isinstance(data, dict) else []
         if unknown:
-            choices = f" The keys here are {', '.join(known)}." if known else " None is taken here."
+            choices = f" The keys here are {', '.join(known)}." if known else " No keys are allowed here."
             offer = did_you_mean(str(unknown[0]), known, likeness=0.6) or choices
             names = ", ".join(quoted(str(key), 60) for key in unknown[:MAX_COMPLAINTS])
             raise WrongData(f"unknown key {names}.{offer}", str(unknown[0]))

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from harness.policy.config import RemoteConfig
 
 WRONG_TOKEN = (
-    "The token is not that daemon's, or was revoked. Its control.json has its own, and `harness teams token` "
-    "makes a team's: put that in the file of control.token_file and call again, or in the variable and "
-    "restart this server."
+    "The token is not that daemon's, or was revoked. The daemon's own token is in its control.json, and "
+    "`harness teams token` makes one for a team. Put the token in the file that control.token_file names "
+    "and call again, or put it in the environment variable and restart this server."
 )
 _ENCRYPTED = {"http": False, "https": True, "ws": False, "wss": True}
 
@@ -53,7 +53,7 @@ class Address:
         if isinstance(error, ssl.SSLError) and (lasting := handshake_failure(error, self.shown)):
             return lasting
         hung_up = isinstance(error.__cause__ or error, EOFError | ConnectionResetError)
-        hint = " If it speaks TLS, its address begins with https://." if hung_up and not self.tls else ""
+        hint = " If it uses TLS, its address must begin with https://." if hung_up and not self.tls else ""
         return Unreachable(f"The daemon at {self.shown} cannot be reached: {one_line(str(error))}.{hint}")
 
 

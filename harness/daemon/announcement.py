@@ -116,7 +116,7 @@ def read_announcement() -> Announcement | None:
         return None
     except (ValueError, KeyError, TypeError):
         raise BadFile(
-            f"{_announcement_path()} is damaged, though a daemon runs. End its `harness daemon run` "
+            f"{_announcement_path()} is damaged, though a daemon is running. End its `harness daemon run` "
             "process with SIGTERM, then run `harness daemon start`."
         ) from None
 

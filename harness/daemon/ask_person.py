@@ -27,8 +27,8 @@ from harness.daemon.workspaces.workspace import Workspace
 
 MAX_REASON_CHARS = 500
 _WINDOW_NEWS = "computer_wait"  # like every action, it says what has become of the windows
-HANDED_BACK = "A person took over, and has handed back. Check that they did what you asked."
-DECLINED = "A person declined your request to take over. Go on another way, or ask the user what they want."
+HANDED_BACK = "A person took over, and has handed control back. Check that they did what you asked."
+DECLINED = "A person declined your request to take over. Try another way, or ask the user what they want."
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,14 @@ async def ask_person(scene: Asking, args: Ask) -> Outcome:
     await _wait(scene, request, seconds)
     if request.is_open:
         scene.logged.note_decision(Decision.UNANSWERED)
-        state = "a person has taken over, and has not handed back" if workspace.person else "nobody has come"
+        state = (
+            "a person has taken over, and has not handed control back yet"
+            if workspace.person
+            else "nobody has taken over yet"
+        )
         return Outcome(
             f"Still waiting after {seconds:g} s: {state}. The request stays in the console. "
-            "Call ask_person again to go on waiting."
+            "Call ask_person again to keep waiting."
         )
     workspace.help.forget(request)
     if request.stopped:

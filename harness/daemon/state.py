@@ -150,7 +150,9 @@ class Daemon:
     def _problems(self) -> list[str]:
         problems = [read_approval(self.options.approved_folder).problem]
         if cause := self.activity.log.problem:
-            problems.append(f"The activity log cannot be written, so calls that act are refused: {cause}.")
+            problems.append(
+                f"The activity log cannot be written, so calls that change things are refused: {cause}."
+            )
         try:
             problems += self.control.current().permissions.warnings()
             problems += (problem for team in describe_teams(self.control) for problem in team["problems"])

@@ -62,7 +62,8 @@ def make_token(team: str) -> str:
     """In place of any earlier one."""
     if state_folder().exists() and state_folder().stat().st_uid != os.geteuid():  # as under sudo
         raise HarnessError(
-            f"{state_folder()} is another user's, whose daemon could not read the token. Run this as them."
+            f"{state_folder()} belongs to another user, whose daemon would not be able to read the token. "
+            "Run this as that user."
         )
     token = new_token()
     write_atomically(

@@ -61,7 +61,9 @@ class Teams:
         """End all that goes on under a token that was revoked or replaced, or whose team has gone."""
         for team, credential in list(self._in_use.items()):
             if self._hash_in_force(team) != credential.sha256:
-                log.info("A token of the team %s no longer counts. Its calls and connections are ended", team)
+                log.info(
+                    "A token of the team %s is no longer valid. Its calls and connections are ended", team
+                )
                 del self._in_use[team]
                 credential.revoked.set()
                 self._stop_calls(team, REVOKED)
@@ -108,8 +110,8 @@ def _describe(control: ControlFile, name: str) -> dict[str, Any]:
     }
     if not (team := config.teams.get(name)):
         problems.append(
-            f"The team {name} is not in control.toml, so its token opens nothing. It would again if the team "
-            f"came back: `harness teams revoke {name}` prevents that."
+            f"The team {name} is not in control.toml, so its token does not work. It would work again if "
+            f"the team were added back: `harness teams revoke {name}` prevents that."
         )
         return described
     approved = control.team_approval(team)

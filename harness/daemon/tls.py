@@ -81,8 +81,9 @@ def handshake_failure(error: ssl.SSLError, shown: str) -> HarnessError | None:
     if isinstance(error, ssl.SSLCertVerificationError):
         return HarnessError(
             f"The certificate of the daemon at {shown} is not trusted ({error.verify_message.rstrip('.')}), "
-            "so nothing was sent. It must be valid now, be made out to the host in control.url, and come "
-            "from an authority of this system or of control.ca_certificates in control.toml."
+            "so nothing was sent. It must be valid now, be issued for the host in control.url, and be "
+            "signed by an authority that this system trusts or that control.ca_certificates lists in "
+            "control.toml."
         )
     if error.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
         return HarnessError(

@@ -74,7 +74,7 @@ class Distribution:
         if repository := self._repository_for(needs):
             advice.append(repository.advice)
         if not self.install and (names := self.names(needs)):
-            advice.append("We know no install command for this system.")
+            advice.append("No install command is known for this system.")
             advice.append(f"Install what {self.guide} calls {', '.join(names)}.")
         return "\n".join(dict.fromkeys(advice))
 

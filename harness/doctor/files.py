@@ -46,7 +46,7 @@ def check_state_folder() -> Row:
     ]:
         step = Step(shlex.join(["chmod", "600", *map(str, loose)]), root=False)
         return Row(_STATE, "warn", f"{loose[0]} does not have mode 0600.", Fix(steps=[step]))
-    return Row(_STATE, "ok", f"{folder} is yours alone.")
+    return Row(_STATE, "ok", f"{folder} is private to you.")
 
 
 def check_project(project: Path) -> Iterator[Row]:
@@ -67,7 +67,7 @@ def check_project(project: Path) -> Iterator[Row]:
     for name, server in servers.items():
         yield _check_command(name, server, project)
         if status.state != "unapproved" and _misses_approval(server, status.directory):
-            found = "This server is not given the project's approval, so that grants it nothing."
+            found = "This server is not given the project's approval, so the approval has no effect on it."
             advice = f'Put "--approved", "auto" in its args in {PROJECT_FILE}, then run `harness project`.'
             yield Row(f"mcp.{name} --approved", "warn", found, Fix(advice))
 
@@ -83,7 +83,12 @@ def _check_approval(status: Status) -> Row:
             "approval", "warn", "Its grants were revoked; only the domain lists are in force.", approve
         )
     if status.state == "differs":
-        return Row("approval", "warn", "[host] differs from its approval; the old copy is in force.", approve)
+        return Row(
+            "approval",
+            "warn",
+            "[host] differs from its approval; the approved version is still in force.",
+            approve,
+        )
     if status.proposal.host == HostPolicy():
         return Row("approval", "ok", "[host] asks for nothing.")
     return Row("approval", "warn", "[host] is unapproved, and has no effect.", approve)

@@ -17,7 +17,7 @@ _SCRIPTS = (
 async def check_fonts(exam: Exam) -> None:
     for check, need, sample in _SCRIPTS:
         if not shutil.which("fc-list"):
-            found = "fontconfig is not installed, so it is unknown which fonts there are."
+            found = "fontconfig is not installed, so the fonts cannot be checked."
             exam.add(Row(check, "warn", found, Fix(needs=["fonts", need])))
             continue
         families = [await _family_with(exam, character) for character in sample]
@@ -25,7 +25,7 @@ async def check_fonts(exam: Exam) -> None:
             exam.add(Row(check, "ok", ", ".join(dict.fromkeys(families))))
         else:
             lacking = " ".join(each for each, family in zip(sample, families, strict=True) if not family)
-            found = f"No font of the system has {lacking}: such text is drawn as empty boxes."
+            found = f"No installed font has {lacking}: such text is drawn as empty boxes."
             exam.add(Row(check, "fail" if need == "fonts" else "warn", found, Fix(needs=[need])))
 
 

@@ -56,22 +56,23 @@ def _fix_for(detail: str) -> Fix:
     if _in_container():
         profile = shipped("policies/seccomp.json").resolve()
         return Fix(
-            "Docker's default seccomp and AppArmor profiles forbid namespaces, and its masks on /proc forbid "
-            f"a new one. Copy {profile} to /etc/pmcp on the host, and start the container as a user other "
-            "than root, with these flags (for Podman, unmask=ALL in place of the last):\n"
+            "Docker's default seccomp and AppArmor profiles forbid namespaces, and its masks on /proc "
+            f"forbid a new one. Copy {profile} to /etc/pmcp on the host, and start the container as a user "
+            "other than root, with these flags (for Podman, unmask=ALL in place of the last):\n"
             "--security-opt seccomp=/etc/pmcp/seccomp.json --security-opt apparmor=unconfined "
             "--security-opt systempaths=unconfined\n"
-            "An Ubuntu host also needs the AppArmor profile that lies beside that file."
+            "An Ubuntu host also needs the AppArmor profile that is next to that file."
         )
     if "mount proc" in detail:
         return Fix(
-            "Parts of /proc are covered, so the kernel refuses a new one. In a service, take out "
+            "Parts of /proc are covered, so the kernel refuses a new one. In a service, remove "
             "ProtectKernelTunables, ProtectKernelLogs, ProtectHostname and ProcSubset.",
             by_hand_as_root=True,
         )
     return Fix(
-        "User namespaces must be allowed. They never are in a chroot, nor under a seccomp filter against "
-        "them: in a service, take out RestrictNamespaces, RestrictSUIDSGID and SystemCallFilter=~@mount.",
+        "User namespaces must be allowed. They never work in a chroot, or under a seccomp filter that "
+        "blocks them. In a service, remove RestrictNamespaces, RestrictSUIDSGID and "
+        "SystemCallFilter=~@mount.",
         by_hand_as_root=True,
     )
 
@@ -89,7 +90,7 @@ def _host_trap() -> Fix | None:
         steps += [Step(f"printf '%s\\n' {shlex.join(settings)} > {file}"), Step(f"sysctl -p {file}")]
     restricted = _sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1"
     if restricted and not _in_container():
-        advice.append("AppArmor keeps namespaces from programs without a profile. This gives bubblewrap one.")
+        advice.append("AppArmor denies namespaces to programs without a profile. This gives bubblewrap one.")
         steps += _apparmor_steps()
     return Fix(" ".join(advice), steps=steps) if steps else None
 

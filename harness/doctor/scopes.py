@@ -21,7 +21,7 @@ def check_scope() -> list[Row]:
     try:
         scope = enter_scope("pmcp-doctor", TRIAL_CAP)
     except NoScope as refusal:
-        found = f"A psutil watchdog holds the memory cap, not a systemd scope: {refusal}."
+        found = f"A psutil watchdog enforces the memory cap, not a systemd scope: {refusal}."
         row = Row("scope", "warn", found, _fix_for(refusal))
         return [row] if refusal.cause == "no-systemd" else [row, _check_linger()]
     return [_describe(scope), *([] if scope.folder.parent.name == SERVICE else [_check_linger()])]
@@ -31,7 +31,8 @@ def _describe(scope: Scope) -> Row:
     limits = {name: scope.limit(name) for name in ("memory.max", "memory.swap.max", "pids.max")}
     read_back = ", ".join(f"{name}={value}" for name, value in limits.items() if value)
     found = (
-        f"A systemd scope with delegation holds the memory cap. In a trial, the kernel reported {read_back}."
+        "A systemd scope with delegation enforces the memory cap. "
+        f"In a trial, the kernel reported {read_back}."
     )
     if limits["pids.max"] is None:
         return Row("scope", "warn", f"{found} There is no task limit.", _delegate())
@@ -47,7 +48,7 @@ def _fix_for(refusal: NoScope) -> Fix:
         case "no-systemd":
             return Fix(
                 "Nothing needs doing. The watchdog acts within about a second; for a limit that the kernel "
-                "holds as well, give the container or machine one, as with `docker run --memory 4g`."
+                "enforces as well, give the container or machine one, as with `docker run --memory 4g`."
             )
         case "cgroup-v1":
             advice = "Add systemd.unified_cgroup_hierarchy=1 to the kernel's command line, and reboot."
@@ -62,7 +63,7 @@ def _fix_for(refusal: NoScope) -> Fix:
         case "not-delegated":
             return _delegate()
         case "failed":
-            return Fix("`journalctl --user -e` (for root, without --user) has systemd's own account.")
+            return Fix("`journalctl --user -e` (for root, without --user) shows systemd's own messages.")
 
 
 def _delegate() -> Fix:
@@ -88,12 +89,10 @@ def _as_user(verb: str) -> Step:
 
 def _check_linger() -> Row:
     if os.geteuid() == 0:
-        return Row("linger", "ok", "Root's scopes belong to the system, and outlast a logout.")
+        return Row("linger", "ok", "Root's scopes belong to the system, and survive a logout.")
     if Path("/var/lib/systemd/linger", _user_name()).exists():
-        return Row("linger", "ok", f"The manager of {_user_name()} runs without a login.")
-    found = (
-        f"Lingering is off for {_user_name()}: there are scopes only during a login, and they end with it."
-    )
+        return Row("linger", "ok", f"The systemd user manager of {_user_name()} runs without a login.")
+    found = f"Lingering is off for {_user_name()}: scopes exist only while that user is logged in."
     return Row(
         "linger", "warn", found, Fix(steps=[Step(f"loginctl enable-linger {shlex.quote(_user_name())}")])
     )

@@ -21,7 +21,12 @@ async def _check(exam: Exam, name: str) -> Row:
         advice = f"Correct its source, or secrets.{name} in {exam.config_path}."
         return Row(check, "fail", str(error), Fix(advice))
     if secret.scripts:
-        return Row(check, "warn", scripts_are_on(name), Fix("Take that out, unless you debug its sites."))
+        return Row(
+            check,
+            "warn",
+            scripts_are_on(name),
+            Fix("Remove that setting, unless you are debugging the secret's sites."),
+        )
     if secret.origins and len(value) < UNMISTAKABLE_CHARS:
         found = "It can be read, but is so short that an agent could guess it."
         return Row(check, "warn", found, Fix("Give it a long, random value."))

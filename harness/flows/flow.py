@@ -86,8 +86,8 @@ def read_flow(path: Path) -> Flow:
     content, (top, *places) = parse_toml(text, path), _lines_of_keys(text)
     steps = content.get("step")
     if type(content.get("format")) is not int or content["format"] != FORMAT:
-        later = " This one may be of a later release." * ("format" in content)
-        raise BadFile(f"{path}:{top.get('format', 1)}: a flow begins with `format = {FORMAT}`.{later}")
+        later = " This one may be from a later release." * ("format" in content)
+        raise BadFile(f"{path}:{top.get('format', 1)}: a flow must begin with `format = {FORMAT}`.{later}")
     if unknown := next((key for key in content if key not in ("format", "step")), None):
         line = next((each[unknown] for each in (top, *places) if unknown in each), 1)
         raise BadFile(f"{path}:{line}: unknown key {quoted(unknown, 60)}. A flow has format and [[step]].")

@@ -84,8 +84,9 @@ def read_approval(directory: Path | None) -> Approval:
         if not isinstance(error, FileNotFoundError) or is_stored(directory):
             return _damaged(directory, f"cannot be read ({error.strerror})")
         problem = (
-            f"There is no approval in {directory}, so the browser is public-only and the desktop launches "
-            "nothing. A person can run `harness init` or `harness host approve` in the project."
+            f"There is no approval in {directory}, so the browser can reach only public sites and the "
+            "desktop can start no apps. A person can run `harness init` or `harness host approve` in the "
+            "project."
         )
         return Approval(problem=problem, directory=directory)
     except (ValueError, RecursionError) as error:
@@ -93,8 +94,8 @@ def read_approval(directory: Path | None) -> Approval:
     # Each was stored without links, so a link in one now is a way to somewhere that nobody approved.
     if moved := [folder for folder in host.folders() if os.path.realpath(folder) != folder]:
         problem = (
-            f"The approved folder {one_line(moved[0])} now leads elsewhere through a link, so it is "
-            "withheld. Remove the link, or have a person run `harness host approve` in the project."
+            f"The approved folder {one_line(moved[0])} now leads elsewhere through a link, so access to it "
+            "is refused. Remove the link, or have a person run `harness host approve` in the project."
         )
         host = host.with_folders(lambda folders: [folder for folder in folders if folder not in moved])
         return Approval(host, problem, directory, digest)
@@ -103,8 +104,8 @@ def read_approval(directory: Path | None) -> Approval:
 
 def _damaged(directory: Path, how: str) -> Approval:
     problem = (
-        f"The approval in {directory} {how}, so the browser loads nothing and the desktop launches nothing. "
-        "A person must run `harness host approve` in the project again."
+        f"The approval in {directory} {how}, so the browser loads nothing and the desktop can start no "
+        "apps. A person must run `harness host approve` in the project again."
     )
     return Approval(problem=problem, directory=directory, damaged=True)
 
@@ -113,7 +114,7 @@ def _read(path: Path) -> bytes:
     with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
         about = os.fstat(file.fileno())
         if not stat.S_ISREG(about.st_mode) or about.st_size > _MAX_BYTES:
-            raise ValueError("it is not a file that we wrote")
+            raise ValueError("it was not written by pmcp-harness")
         if about.st_mode & stat.S_IWOTH:
             raise ValueError("every user can write it")
         return file.read()
@@ -238,8 +239,8 @@ def _make_for_root(directory: Path) -> None:
         about = folder.stat()
         if about.st_uid != 0 or about.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
             raise HarnessError(
-                f"Others than root can write {folder}, so it cannot hold a system approval. "
-                f"Run: chown root {folder} && chmod go-w {folder}"
+                f"Users other than root can write to {folder}, so it cannot hold a system approval. Run: "
+                f"chown root {folder} && chmod go-w {folder}"
             )
 
 

@@ -58,16 +58,18 @@ def _wide_entries(browser: BrowserPolicy) -> Iterator[str]:
     for hosts in patterns:
         if hosts.startswith("*."):
             yield (
-                f"Whoever can make a name under {hosts[2:]} can point it at any private address, and its "
-                "pages may use every approved host."
+                f"Anyone who can create a name under {hosts[2:]} can point it at any private address, and "
+                "its pages may use every approved host."
             )
         elif network := as_network(hosts):
             if any(ip_address(each) in network for each in ("127.0.0.1", "::1")):
-                yield f"{hosts} holds this machine's own loopback, with the services that listen only there."
+                yield (
+                    f"{hosts} includes this machine's own loopback, with the services that listen only there."
+                )
             if any(each[0] in network for each in METADATA_RANGES):
-                yield f"{hosts} holds cloud metadata addresses. Those stay closed."
+                yield f"{hosts} includes cloud metadata addresses. Those stay blocked."
     if browser.allow_domains and any(map(as_network, patterns)):
-        yield "A name outside allow_domains is not looked up, so no address range opens it."
+        yield "A name outside allow_domains is not looked up, so an approved address range does not allow it."
 
 
 def visible(text: str) -> str:
@@ -81,7 +83,7 @@ def _sentences(host: HostPolicy) -> Iterator[str]:
     for domain in browser.allow_domains:
         yield f"Of public sites, the browser can reach only those listed: {_domain(domain)}."
     for domain in browser.deny_domains:
-        yield f"The browser is refused {_domain(domain)}."
+        yield f"The browser cannot reach {_domain(domain)}."
     yield from map(_reach, browser.allow_private)
     for folder in browser.upload:
         yield f"The browser can upload any file under {folder} to any page."
@@ -117,7 +119,10 @@ def _domain(pattern: str) -> str:
 def _app(app: LaunchEntry) -> Iterator[str]:
     yield f'The desktop can start "{app.name}", which runs: {shlex.join(app.argv)}'
     if app.network:
-        yield f'"{app.name}" has this host\'s whole network, unguarded: private and metadata addresses too.'
+        yield (
+            f'"{app.name}" has unrestricted access to this host\'s network, including private and metadata '
+            "addresses."
+        )
     else:
         yield f'"{app.name}" has no network.'
     for folder in app.read:

@@ -63,7 +63,8 @@ def grant_for(typed: str, browser: BrowserPolicy) -> Grant:
         raise BadInput(f"{quoted(typed)} needs a port. {_EXAMPLES}")
     if lists_domain(browser.deny_domains, name):
         raise HarnessError(
-            f"{name} is in deny_domains, which wins over the rest. Take it out of {PROJECT_FILE} first."
+            f"{name} is in deny_domains, which overrides the other lists. "
+            f"Remove it from {PROJECT_FILE} first."
         )
     return Grant(key, entry)
 

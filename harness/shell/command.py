@@ -128,7 +128,7 @@ class _Reader:
                 values = values[length:]
             elif values and "ref" in target and _REF.fullmatch(values[0]):
                 raise ValueError(
-                    f"{missing[-1].upper()} is missing. If {values[0]} is no ref, use --{missing[0]}."
+                    f"{missing[-1].upper()} is missing. If {values[0]} is not a ref, use --{missing[0]}."
                 )
         if len(values) < len(missing):
             raise ValueError(f"{missing[len(values)].upper()} is missing.")

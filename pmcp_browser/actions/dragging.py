@@ -40,7 +40,7 @@ async def drag(
     async with _Drag(tab) as held:
         start, end = await when_ready(take_hold)
         held.point = start.point
-        report.did(f"Took hold of {start.element}, and let go of it again.")
+        report.did(f"Pressed the mouse on {start.element}, then released it.")
         if destination is not None and not end:
             await held.begin()
             end = await reach(tab, await locate(tab, destination), enabled=False)

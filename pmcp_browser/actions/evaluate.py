@@ -40,12 +40,12 @@ async def evaluate(tab: Tab, expression: str, report: ActionReport) -> None:
         except NotAsConfirmed:
             report.did("")
             raise
-        hint = notice("That declared a function, and did not call it.")
+        hint = notice("The expression declared a function but did not call it.")
         report.did(f"{text}\n{hint}" if is_declaration else text)
         return
     raise HarnessError(
-        "It gave no result in time, so the script that was running, if any, was stopped. Start long work "
-        "without awaiting it, and follow it with browser_wait."
+        "It returned no result in time, so any running script was stopped. Start long work without awaiting "
+        "it, then use browser_wait."
     )
 
 
@@ -79,11 +79,11 @@ async def _run(tab: Tab, code: str, judged: str | None) -> str:
         text = foreign(await _printed(session, answer))
     except CdpError as error:
         if "too large" in error.message:
-            raise HarnessError("Its result is too large. Return a part of it, with slice().") from None
+            raise HarnessError("Its result is too large. Use slice() to return part of it.") from None
         if "uniqueContextId" in error.message:
-            which = "that a person was shown" if tab.confirmed else "that it was meant for"
+            which = "that a person was shown" if tab.confirmed else "that this call was meant for"
             raise NotAsConfirmed(f"The page {which} has gone, so the expression was not run.") from None
-        return "The expression gave no result: its page went away while it ran."
+        return "The expression returned no result: its page went away while it ran."
     except anyio.get_cancelled_exc_class():
         if not tab.dialog:
             session.send("Runtime.terminateExecution")
@@ -98,7 +98,7 @@ def _within_limit(text: str) -> str:
     if len(kept) == len(text):
         return text
     length = len(kept.encode("utf-16-le")) // 2  # as slice() counts
-    rest = f"The result is cut at {length:,} characters. Return a part of it, with slice(), for the rest."
+    rest = f"The result is cut at {length:,} characters. Use slice() to get the rest."
     return f"{kept}\n{notice(rest)}"
 
 

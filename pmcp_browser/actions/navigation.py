@@ -33,7 +33,7 @@ class _HeldUp(HarnessError):
     """The page that is to be left does not let go."""
 
     def __init__(self) -> None:
-        super().__init__("The tab does not let go of its page. Close it with browser_close_tab.")
+        super().__init__("The tab is stuck on its page. Close it with browser_close_tab.")
 
 
 async def navigate(browser: Browser, tab: Tab, typed: str) -> Outcome:
@@ -119,14 +119,14 @@ async def reload(browser: Browser, tab: Tab, *, resend: bool) -> Outcome:
     was_posted = await _was_posted(tab)
     if was_posted and not resend:
         raise HarnessError(
-            f"Nothing was reloaded: this page {'is' if tab.loading.document.posted else 'may be'} the answer "
-            "to a form, and sending that again can repeat an order. resend=true does so. browser_navigate "
-            "loads the address without the form."
+            f"Nothing was reloaded: this page {'is' if tab.loading.document.posted else 'may be'} the "
+            "result of a form, and sending the form again can repeat an order. Give resend=true to send it "
+            "again, or use browser_navigate to load the address without the form."
         )
     if not await _make_way(tab):
         fresh = await _start_afresh(browser, tab)
         if was_posted:
-            tab.shared.events.tell("The form was not sent again: the address alone was loaded.")
+            tab.shared.events.tell("The form was not sent again: only the address was loaded.")
         return await navigate(browser, fresh, tab.url)
     async with watch(browser, tab, compare=False) as report:
         document = tab.loading.document
@@ -236,5 +236,5 @@ async def _make_way(tab: Tab) -> bool:
 async def _start_afresh(browser: Browser, tab: Tab) -> Tab:
     tab.session.send("Runtime.terminateExecution")  # other tabs may share its process
     cause = "had crashed" if tab.crashed else "was not responding"
-    tab.shared.events.tell(f"The last page {cause}, so the tab starts afresh, without its history.")
+    tab.shared.events.tell(f"The previous page {cause}, so the tab was reset and its history is gone.")
     return await browser.replace(tab)

@@ -26,7 +26,7 @@ _BUTTON_BITS = {"left": 1, "right": 2, "middle": 4}
 # How long the click of a tap may take to follow it.
 TAP_SECONDS = 1.0
 TAP_POLL_SECONDS = 0.01
-_PICKER_HINT = " Its picker is the browser's own, and is not shown: browser_type sets it."
+_PICKER_HINT = " The browser's built-in picker is not shown. Set the value with browser_type."
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,9 @@ async def reach_or_reveal(tab: Tab, target: Target | Element) -> Reached:
     except Hidden as hidden:
         if select := await element.call("selectAround"):
             drop_down = Element(tab, element.world, select)
-            raise BadInput(f"{element} is an option of {drop_down}. browser_type on that picks it.") from None
+            raise BadInput(
+                f"{element} is an option of {drop_down}. To pick it, use browser_type on that drop-down."
+            ) from None
         if hidden.point:
             # Many controls are transparent until the mouse is over them.
             point = await in_viewport(element, {"x": hidden.point[0], "y": hidden.point[1]})
@@ -104,7 +106,7 @@ async def press_on(reached: Reached, report: ActionReport, press: Press, *, anyw
         await moved
         if not await world.call("wasHovered"):
             world.start("endGuard")
-            raise Covered(f"The mouse does not get through to {element}, so nothing was done. Look again.")
+            raise Covered(f"The mouse cannot reach {element}, so nothing was done. Look again.")
     report.did(f"{earlier} Pressed the mouse on {element}.".strip())
     try:
         await press.down(tab, point)
@@ -120,10 +122,12 @@ async def press_on(reached: Reached, report: ActionReport, press: Press, *, anyw
     if seen["outcome"] == "missed":
         report.did(earlier)
         raise Covered(
-            f"{element} moves away, or is covered, as the mouse comes, so nothing was done. Look again."
+            f"{element} moved or was covered as the mouse reached it, so nothing was done. Look again."
         )
     # Not tried again: it may have landed where we cannot see.
-    raise HarnessError("The press was not seen to arrive there. Look at the page before you try again.")
+    raise HarnessError(
+        "Could not confirm that the mouse press reached it. Look at the page before you try again."
+    )
 
 
 def _touch(tab: Tab, kind: str, *points: Point) -> asyncio.Future[Json]:
@@ -146,9 +150,11 @@ async def _tap(reached: Reached, report: ActionReport, *, anywhere: bool) -> Non
             outcome = await ask_unless_leaving(tab, world, "afterTouch") or "hit"
             if outcome == "missed":
                 report.did(earlier)
-                raise Covered(f"{element} moves away, or is covered, so nothing was done. Look again.")
+                raise Covered(f"{element} moved or was covered, so nothing was done. Look again.")
             if outcome == "lost" and not reached.embedded:
-                raise HarnessError("The touch was not seen to arrive. Look at the page before you try again.")
+                raise HarnessError(
+                    "Could not confirm that the touch reached it. Look at the page before you try again."
+                )
         except BaseException:
             _touch(tab, "touchCancel")
             raise
@@ -157,7 +163,9 @@ async def _tap(reached: Reached, report: ActionReport, *, anywhere: bool) -> Non
         report.did(f"{earlier} Tapped {element}.{hint}".strip())
         await _touch(tab, "touchEnd")
         if outcome == "hit" and await _ending_of_tap(tab, world) in ("slipped", "waiting"):
-            report.did(f"{touched} It had the touch, but no click: it may have gone or moved.")
+            report.did(
+                f"{touched} It received the touch, but no click happened. It may have disappeared or moved."
+            )
     finally:
         world.start("endGuard")
 
@@ -187,7 +195,9 @@ async def click(tab: Tab, target: Target | Element, press: Press, report: Action
             hint = _PICKER_HINT if reached.has_picker else ""
             report.did(f"{earlier} {press.verb()} {element}.{hint}".strip())
         else:
-            report.did(f"{report.summary} It went or was covered then: it had the press, but no click.")
+            report.did(
+                f"{report.summary} It disappeared or was covered before mouse up, so no click happened."
+            )
         point = now_at or reached.point
         events = [press.up(tab, point)]
         for count in range(2, press.count + 1):
@@ -213,6 +223,6 @@ async def hover(tab: Tab, target: Target, report: ActionReport) -> None:
         element.world.start("endGuard")
         if arrived is False and not reached.embedded:
             report.did("")
-            raise Covered(f"The mouse does not get through to {element}. Look again.")
+            raise Covered(f"The mouse cannot reach {element}. Look again.")
 
     await when_ready(attempt)

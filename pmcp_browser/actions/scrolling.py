@@ -100,4 +100,4 @@ async def _describe(tab: Tab, box: _Box, after: Json) -> str:
     place = ", ".join(f"{axis}={after[axis]} of {after[f'max{axis.upper()}']}" for axis in axes)
     if _has_moved(box, after):
         return f"Scrolled {name} to {place}."
-    return f"Nothing scrolled: {name} is already at its end that way ({place})."
+    return f"Nothing scrolled: {name} cannot scroll further in that direction ({place})."

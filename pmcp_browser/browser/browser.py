@@ -123,8 +123,8 @@ class Browser:
         if self._parts.stored and rules.ranges and not self._parts.stored.has_no_cached_pages:
             await self.save_logins()
             self.liveness.give_up(
-                "An address range was approved, which a named profile takes only at a launch. Its logins are "
-                "kept."
+                "An address range was approved, and a named profile must restart to use it. "
+                "Its logins are kept."
             )
         if rules != self.rules and not self.gone:
             try:
@@ -133,7 +133,7 @@ class Browser:
                     await self.shared.guard.update(rules)
                     await self._filter.enforce(rules)
             except HarnessError as error:
-                self.liveness.give_up(f"The new approval could not be put in force: {error}")
+                self.liveness.give_up(f"The new approval could not be applied: {error}")
                 self.liveness.loss_is_told = False
 
     async def apply_mocks(self) -> None:
@@ -209,7 +209,9 @@ class Browser:
 
     async def new_tab(self) -> Tab:
         if len(self.tabs) >= MAX_TABS:
-            raise HarnessError(f"A browser may have {MAX_TABS} tabs. Close one with browser_close_tab.")
+            raise HarnessError(
+                f"A browser can have at most {MAX_TABS} tabs. Close one with browser_close_tab."
+            )
         tab = await self._create_tab()
         self.bring_to_front(tab)
         return tab
@@ -288,7 +290,7 @@ class Browser:
             session.send("Runtime.runIfWaitingForDebugger")
             if is_popup:
                 self.root.send("Target.closeTarget", targetId=target["targetId"])
-                self.shared.events.tell(f"A pop-up was closed: a browser may have {MAX_TABS} tabs.")
+                self.shared.events.tell(f"A pop-up was closed: a browser can have at most {MAX_TABS} tabs.")
             return
         taken = {tab.id for tab in self.tabs}
         # A letter first, so that no client takes it for a number.

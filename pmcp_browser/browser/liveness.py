@@ -117,5 +117,5 @@ class Liveness:
                     if "--type=zygote" in (command := " ".join(process.cmdline())):
                         zygotes.add("--no-zygote-sandbox" in command)
         if zygotes < self._zygotes and not self.gone:
-            self.give_up("Chromium was stopped, as the process from which it starts the others had died.")
+            self.give_up("Chromium was stopped, as its zygote process, which starts the others, had died.")
         self._zygotes = zygotes

@@ -21,7 +21,7 @@ async def require_allowed(browser: Browser, tab: Tab) -> None:
     if tab.frames.main.failed:
         return
     if judge_scheme(tab.url).refusal:
-        raise HarnessError(f"{scheme_refusal(tab.url)} browser_navigate leaves it.")
+        raise HarnessError(f"{scheme_refusal(tab.url)} Use browser_navigate to leave this page.")
     document, rules = tab.loading.document, browser.rules
     for host, port in await _unguarded_sources(browser, tab):
         if document.allowed_by.get((host, port)) != rules:

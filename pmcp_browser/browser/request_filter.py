@@ -134,7 +134,7 @@ class RequestFilter:
         if may_mock(self._shared.secrets.closed, request) and not KNOWN_SECRETS.finds(url):
             return mocks.match(url)
         self._shared.events.tell(
-            "No mock applies to what may be for a secret's origin: real servers answered."
+            "Requests that may involve a secret's origin are not mocked: real servers answered them."
         )
         return None
 
@@ -160,10 +160,12 @@ class RequestFilter:
         verdict = judge_mock(described, mock.content_type, self._applied, bool(in_range))
         mocks.note_answered(event.get("networkId", ""), mock)
         if verdict is MockVerdict.REFUSED:
-            tell(f"{what} was failed: a mock cannot give code to an approved host or its pages.")
+            tell(f"{what} was blocked: a mock cannot supply code to an approved host or its pages.")
         elif not is_preflight(request):
             inert = verdict is MockVerdict.INERT and event["resourceType"] == "Document" and not mock.fails
-            tell(f"{what} was mocked, with {mock.result}." + " Here a mocked page runs no scripts." * inert)
+            tell(
+                f"{what} was mocked, with {mock.result}." + " A mocked page cannot run scripts here." * inert
+            )
         if verdict is MockVerdict.REFUSED or (mock.fails and not is_preflight(request)):
             self._root.send("Fetch.failRequest", requestId=event["requestId"], errorReason="Failed")
         else:

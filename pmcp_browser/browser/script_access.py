@@ -13,8 +13,9 @@ from pmcp_browser.tab.tab import SharedState, Tab
 
 def closed_to(tool: str, site: str) -> HarnessError:
     return HarnessError(
-        f"{tool} was refused: {site} gets a secret, which a script or a mock could read. The other tools "
-        "work there. A person can set scripts = true for its secrets in control.toml, a weaker mode."
+        f"{tool} was refused: {site} is given a secret, which a script or a mock could read. The other "
+        "tools work there. A person can set scripts = true for its secrets in control.toml, which weakens "
+        "security."
     )
 
 
@@ -31,14 +32,16 @@ async def require_scriptable(tab: Tab) -> str | None:
     world.origin = world.origin or await world.call("origin")
     holders = await _with_persons_password(tab.shared, {each.site for each in tab.frames.by_id.values()})
     if main.current_world is not world:
-        raise Stale("The page has changed to another, so the expression was not run. Look again.")
+        raise Stale("The tab has moved to another page, so the expression was not run. Look again.")
     for frame in tab.frames.by_id.values():
         if frame.site in secrets.closed:
             raise closed_to("browser_eval", frame.site)
         if frame.site in holders:
             raise _held("browser_eval", holders[frame.site], frame.site)
         if frame.site not in secrets.origins and KNOWN_SECRETS.finds(frame.url):
-            raise HarnessError("browser_eval was refused: this page's address holds a secret. Go to another.")
+            raise HarnessError(
+                "browser_eval was refused: this page's address contains a secret. Go to another page."
+            )
     return main.context_id
 
 
@@ -50,7 +53,7 @@ async def require_mockable(shared: SharedState) -> None:
 def _held(tool: str, tab: Tab, site: str) -> HarnessError:
     return HarnessError(
         f"{tool} was refused: the page of {site or 'no site'} in tab {tab.id} may hold a password that a "
-        "person typed. It works again once that tab has loaded a page anew, as after browser_reload."
+        "person typed. It works again once that tab has loaded a new page, for example after browser_reload."
     )
 
 

@@ -68,8 +68,9 @@ async def attach(url: str) -> AsyncIterator[Connection]:
         wire = await anyio.to_thread.run_sync(_connect, url, connection, call_soon)
     except (OSError, ValueError, KeyError, TypeError, websocket.WebSocketException) as error:
         raise HarnessError(
-            f"No browser could be attached at the profile's cdp_url ({one_line(str(error), 300)}). Start one "
-            "with --remote-debugging-port and a --user-data-dir of its own, or fix cdp_url in control.toml."
+            f"Could not attach to a browser at the profile's cdp_url ({one_line(str(error), 300)}). Start "
+            "one with --remote-debugging-port and a --user-data-dir of its own, or fix cdp_url in "
+            "control.toml."
         ) from None
     connection.write = wire.event_queue.put
     try:

@@ -85,8 +85,8 @@ class StoredProfile:
             if closing or cookies != self._unsaved:
                 self._tell(
                     f"The cookies of the profile {name} could not be saved: {describe_os_error(error)}. "
-                    f"{'Its' if closing else 'Unless that is fixed before it closes, its'} next launch has "
-                    "the logins that were saved last, so a sign-in or sign-out since then is undone."
+                    f"{'Its' if closing else 'Unless that is fixed before it closes, its'} next launch will "
+                    "use the last saved logins, so any sign-in or sign-out since then will be undone."
                 )
             self._unsaved = cookies
             return

@@ -44,7 +44,7 @@ class ProfileSizeLimit:
     def explain(self) -> str:
         largest = max(self._folder.glob("Default/*"), key=disk_usage, default=self._folder)
         return (
-            f"The profile {self._folder.name} has outgrown its disk limit of {format_size(self._limit)}. A "
+            f"The profile {self._folder.name} is over its disk limit of {format_size(self._limit)}. A "
             "person can raise browser.max_profile_size in control.toml and restart the server, or delete "
             f"what sites have stored in {one_line(str(largest), 1000)}."
         )

@@ -37,7 +37,7 @@ async def seed(profile: StoredProfile, source: Path, plan: Launch, tell: Callabl
         if await anyio.to_thread.run_sync(_has_changed, source, record):
             tell(
                 f"The storage_state of the profile {name} has changed since it was loaded, and the profile "
-                f"keeps its own logins. To load it at the next launch, a person deletes {record}."
+                f"keeps its own logins. To load it at the next launch, a person must delete {record}."
             )
         return
     state, digest = await anyio.to_thread.run_sync(read_storage_state, source)

@@ -120,7 +120,7 @@ def read_storage_state(path: Path) -> tuple[StorageState, str]:
         first = error.errors()[0]
         key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
         problem = "Input should be an object" if first["type"] == "model_type" else first["msg"]
-        raise _bad(path, f"has a fault at {key[1:]}: {problem.removeprefix('Value error, ')}") from None
+        raise _bad(path, f"has an error at {key[1:]}: {problem.removeprefix('Value error, ')}") from None
 
 
 def _read(path: Path) -> bytes:

@@ -63,7 +63,9 @@ def find_source(wanted: str, as_path: Path) -> Path:
         return matches[0].path
     if matches:
         paths = ", ".join(one_line(str(each.path)) for each in matches)
-        raise HarnessError(f"clone_from: {quoted(wanted)} fits several profiles. Give one of these: {paths}")
+        raise HarnessError(
+            f"clone_from: {quoted(wanted)} matches several profiles. Give one of these: {paths}"
+        )
     offer = did_you_mean(wanted, (one_line(each.name) for each in profiles))
     raise HarnessError(
         f"clone_from: there is no system profile {quoted(wanted)}.{offer} `pmcp-browser profiles` lists them."
@@ -85,7 +87,7 @@ def clone(source: Path, destination: Path) -> str:
     outcome = f"This profile was copied from {one_line(str(source))}, which is left as it was."
     if locked:
         outcome += (
-            f" {locked} of its cookies are encrypted with the desktop's keyring and could not come along: "
+            f" {locked} of its cookies are encrypted with the desktop's keyring and could not be copied: "
             "log in to those sites again."
         )
     return outcome

@@ -85,7 +85,10 @@ class Dialler:
         if status == 407:
             ways = header(answer, b"proxy-authenticate")
             if ways and b"basic" not in ways:
-                return Stopped(Fault.PROXY_SIGN_IN, "answered 407, and takes no Basic sign-in, our only kind")
+                return Stopped(
+                    Fault.PROXY_SIGN_IN,
+                    "answered 407, and does not accept Basic sign-in, the only kind supported",
+                )
             return Stopped(Fault.PROXY_SIGN_IN, f"answered 407: it {self._sign_in_problem}")
         if status == 403:
             return Stopped(Fault.PROXY_REFUSED, "answered 403: its own rules forbid this")
@@ -155,7 +158,11 @@ class Dialler:
             if (await link.reader.readexactly(2))[1]:
                 raise Stopped(Fault.PROXY_SIGN_IN, self._sign_in_problem)
         elif method != _NO_SIGN_IN:
-            problem = "takes no password, our only kind of sign-in" if sign_in else self._sign_in_problem
+            problem = (
+                "does not accept a password, the only kind of sign-in supported"
+                if sign_in
+                else self._sign_in_problem
+            )
             raise Stopped(Fault.PROXY_SIGN_IN, problem)
 
 

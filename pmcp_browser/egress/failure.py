@@ -50,20 +50,21 @@ _OTHER_REFUSALS = {
     Reason.METADATA: "it is a cloud metadata service, which can never be approved",
     Reason.MULTICAST: "it is a multicast address, where no site can be",
     Reason.DAEMON: "it is the harness daemon (the port in control.json), which can never be approved",
-    Reason.DENIED_DOMAIN: "it is in deny_domains. A person can take it out of pmcp.toml, and run "
+    Reason.DENIED_DOMAIN: "it is in deny_domains. A person can remove it from pmcp.toml and run "
     "`harness host approve`",
     Reason.ORIGIN: "a page that is not itself in allow_private may not use an approved private host. A "
-    "person can add the page's own host: a name is not trusted for lying in an address range",
-    Reason.REBINDING: "its name has led both into and out of the approved address ranges, as in a DNS "
-    "rebinding attack. If it has really moved, use browser_close and try again",
+    "person can add the page's own host: a name is not trusted just because it resolves into an approved "
+    "address range",
+    Reason.REBINDING: "its name has resolved to addresses both inside and outside the approved address "
+    "ranges, as in a DNS rebinding attack. If it has really moved, use browser_close and try again",
     Reason.HOST_NAME: "that is not a valid host name or address. Check its spelling",
     Reason.UNRESOLVED: "its name does not resolve here, so the page could have come from any address. "
     "Check its spelling, and this machine's DNS",
     Reason.DAMAGED_APPROVAL: "the stored approval is damaged, so its domain lists are unknown and nothing "
     "loads. A person must run `harness host approve` in the project again",
-    Reason.AUDIT_LOG: "the audit log in the state folder cannot be written, and nothing passes unlogged. "
-    "Free some disk space, or fix the permissions of audit.jsonl",
-    Reason.GUARD_ERROR: "the guard failed while judging it, and lets nothing pass unjudged. Try again",
+    Reason.AUDIT_LOG: "the audit log in the state folder cannot be written, and every connection must be "
+    "logged. Free some disk space, or fix the permissions of audit.jsonl",
+    Reason.GUARD_ERROR: "the network guard failed while checking it, and allows nothing unchecked. Try again",
 }
 _FAULTS = {
     Fault.DNS: "its name could not be resolved. Check its spelling, and this machine's DNS",
@@ -78,10 +79,10 @@ PROXY_ADVICE = {
     Fault.PROXY_SIGN_IN: "A person must correct browser.proxy_user and browser.proxy_password in "
     "control.toml, and restart the server",
     Fault.PROXY_REFUSED: "Its admin can allow the site. A proxy that allows by name needs "
-    "browser.proxy_resolves in control.toml, and an inner host may belong in browser.proxy_bypass",
+    "browser.proxy_resolves in control.toml, and an internal host may need to be in browser.proxy_bypass",
     Fault.PROXY_WEBSOCKET: "Use wss://, or have its admin allow CONNECT to that port, or WebSocket upgrades",
-    Fault.PROXY_TIMEOUT: "The site or the proxy may be down. `pmcp-browser doctor` tries the proxy",
-    Fault.PROXY_FAILED: "The site may be down, or its name misspelt. An inner host may belong in "
+    Fault.PROXY_TIMEOUT: "The site or the proxy may be down. `pmcp-browser doctor` tests the proxy",
+    Fault.PROXY_FAILED: "The site may be down, or its name misspelt. An internal host may need to be in "
     "browser.proxy_bypass in control.toml",
 }
 _NO_OUTSIDE_DNS = (
@@ -144,7 +145,7 @@ class Failure:
         if self.follows_approval:
             return f"{way}, then try again."
         return (
-            f"{way}. This browser follows no approval, so then restart its server there with "
-            "`--approved auto`, or run shell commands there without --workspace. A team's approval is "
-            "teams.NAME.approved in control.toml."
+            f"{way}. This browser does not use any project's approval, so also restart its server in that "
+            "folder with `--approved auto`, or run shell commands there without --workspace. For a team, "
+            "set teams.NAME.approved in control.toml."
         )

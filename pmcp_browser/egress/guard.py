@@ -134,7 +134,7 @@ class Guard:
 
     def _death(self) -> HarnessError:
         return HarnessError(
-            f"{self.child.ending()}, so nothing could get out.{self.child.quote_output()} "
+            f"{self.child.ending()}, so the browser could not reach the network.{self.child.quote_output()} "
             "The next call starts a new one."
         )
 

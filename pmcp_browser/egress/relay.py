@@ -18,7 +18,9 @@ from pmcp_browser.egress.link import CHUNK_BYTES, Link, header
 from pmcp_browser.egress.target import Target
 
 HTTPS_PORT = 443
-_NO_WEBSOCKET = "gives no tunnel to that port (403), and the WebSocket did not open as a plain request either"
+_NO_WEBSOCKET = (
+    "refused a tunnel to that port (403), and the WebSocket did not open as a plain request either"
+)
 
 
 class _Near(socket.socket):

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 
 PROXY_RESOLVES = (
-    "The proxy resolves names (browser.proxy_resolves), a weaker mode: a name that leads to a private "
-    "address only at the proxy is stopped by nothing but the proxy's own rules."
+    "The proxy resolves names (browser.proxy_resolves), which weakens security: if a name resolves to a "
+    "private address only at the proxy, only the proxy's own rules can block it."
 )
 PLAIN_HTTP_BY_NAME = (
     "Plain http:// goes to the proxy by name, and the proxy resolves it again. If that answer differs from "
-    "the one that was judged here, only the proxy's own rules keep it from a private address."
+    "the one that was checked here, only the proxy's own rules keep it from a private address."
 )
 
 

@@ -79,7 +79,8 @@ class Element:
                 )
             case "hidden":
                 hidden = Hidden(
-                    f"{self} is hidden, so nothing was done. Open what holds it, then look again."
+                    f"{self} is hidden, so nothing was done. "
+                    "Open the menu or section that contains it, then look again."
                 )
                 hidden.point = (details["x"], details["y"]) if "x" in details else None
                 return hidden

@@ -48,12 +48,12 @@ async def select_one(tab: Tab, selector: str) -> Element:
         return _first(found)
     if (count := sum(each.rivals for each in found)) > 1:
         listed = [_with_place(element) for each in found for element in each.elements][:MAX_LISTED]
-        advice = f"so nothing was done. {'Say' if is_replayed else 'Use a ref, or say'} where with >>:"
+        advice = f"so nothing was done. {'Narrow' if is_replayed else 'Use a ref, or narrow'} it with >>:"
         raise HarnessError(
-            "\n".join([f"The selector {quoted(selector)} fits {count} elements, {advice}", *listed])
+            "\n".join([f"The selector {quoted(selector)} matches {count} elements, {advice}", *listed])
         )
     if is_replayed and (count := _count(found)) > 1:
-        raise Hidden(f"The selector {quoted(selector)} fits {count} hidden elements, so nothing was done.")
+        raise Hidden(f"The selector {quoted(selector)} matches {count} hidden elements, so nothing was done.")
     return found[0].elements[0]
 
 
@@ -135,8 +135,8 @@ async def _ask(tab: Tab, frame: Frame, world: World, selector: Selector, steps: 
     except Obstacle as obstacle:
         if obstacle.kind == "guess":
             raise HarnessError(
-                "This page holds a secret in an attribute, so no selector may match a part of one, as ^= and "
-                '*= do. Use =, a ref, or a form such as button "Send".'
+                "This page holds a secret in an attribute, so selectors that match part of an attribute, "
+                'such as ^= and *=, are refused. Use =, a ref, or a form such as button "Send".'
             ) from None
         raise BadInput(
             f"{quoted(obstacle.details.get('css', ''))} is not a valid CSS selector. These work too: "
@@ -155,4 +155,4 @@ async def _nearest(tab: Tab, selector: Selector) -> str:
     wanted = step["name"].casefold()
     names = [*get_close_matches(wanted, by_name), *(name for name in by_name if wanted and wanted in name)]
     near = list(dict.fromkeys(each for name in names for each in by_name[name]))[:3]
-    return f"The nearest: {', '.join(near)}." if near else ""
+    return f"Closest matches: {', '.join(near)}." if near else ""

@@ -60,8 +60,8 @@ async def aim_at(target: Target | Implied, element: Element) -> Element:
     shown = element.tab.confirmed.controls if element.tab.confirmed else {}
     if target in shown and shown[target] != element.control:
         raise NotAsConfirmed(
-            f"A person allowed this on {shown[target] or 'the page'}, and it would now hit {element}, so "
-            "nothing was done there. Look, then call again."
+            f"A person allowed this on {shown[target] or 'the page'}, but it would now act on {element}, so "
+            "nothing was done there. Check the page, then call again."
         )
     if control := element.control:
         await current_trace().aim_at(target, control)
@@ -141,7 +141,9 @@ async def placement(tab: Tab, frame: Frame) -> Placement:
     try:
         quad = (await parent.session.send("DOM.getBoxModel", backendNodeId=backend_id))["model"]["content"]
     except CdpError:
-        raise Hidden("The target's frame is hidden, so nothing was done. Open what holds it.") from None
+        raise Hidden(
+            "The target's frame is hidden, so nothing was done. Open the menu or section that contains it."
+        ) from None
     # The protocol measures from the topmost frame of the same process.
     top_of_process = next(
         each for each in parent.lineage() if not each.parent or each.parent.session is not each.session
@@ -176,7 +178,9 @@ async def reach(tab: Tab, target: Target | Element, *, enabled: bool = True) -> 
 async def _require_same_name(element: Element) -> None:
     """It may have become ready by turning into something else. The next attempt then finds that out."""
     if (await element.call("describe"))["name"] != element.about["name"]:
-        raise NotReady(f"{element} has changed its name, so nothing was done. Look, then call again.")
+        raise NotReady(
+            f"{element} has changed its name, so nothing was done. Check the page, then call again."
+        )
 
 
 async def in_viewport(element: Element, point: Json) -> Point:

@@ -59,7 +59,7 @@ async def set_directly(field: Element, text: str, report: ActionReport) -> None:
     if now["text"] != wanted:
         report.did(f"{field} did not take {quoted(text)}: it holds {quoted(now['text'])}.", failed=True)
     elif now["complaint"]:
-        report.did(f"{report.summary} The page finds it invalid: {one_line(now['complaint'])}")
+        report.did(f"{report.summary} The page says it is invalid: {one_line(now['complaint'])}")
 
 
 async def slide(field: Element, text: str, report: ActionReport) -> None:
@@ -72,7 +72,7 @@ async def slide(field: Element, text: str, report: ActionReport) -> None:
         raise BadInput(f"{field} takes its value as a number. It is unchanged.")
     report.aim(field.world)
     if not await field.call("focus"):
-        raise HarnessError(f"{field} takes no keys. browser_drag moves it.")
+        raise HarnessError(f"{field} does not accept keys. Move it with browser_drag.")
     report.did(f"Set {field} to {wanted:g}.")
     now = await field.call("sliderValue") or 0
     count, pressed = 1, 0
@@ -83,7 +83,9 @@ async def slide(field: Element, text: str, report: ActionReport) -> None:
         count = min(round(abs(wanted - now) / step), STEPS_AT_ONCE) if is_nearer else 0
     now = await _once_settled(field, report, "sliderValue")
     if isinstance(now, int | float) and not math.isclose(now, wanted):
-        report.did(f"{field} did not go to {wanted:g} by its arrow keys: it is at {now:g}.", failed=True)
+        report.did(
+            f"{field} could not be moved to {wanted:g} with the arrow keys: it is at {now:g}.", failed=True
+        )
 
 
 async def _step(field: Element, start: float, steps: int) -> float:

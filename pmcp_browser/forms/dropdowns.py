@@ -40,7 +40,9 @@ async def pick(field: Element, text: str, report: ActionReport, *, clear: bool) 
     except Stale:
         if not report.summary:
             raise
-        report.did(f"{report.summary} It then went from the page, so its choice could not be read back.")
+        report.did(
+            f"{report.summary} It then disappeared from the page, so its choice could not be read back."
+        )
 
 
 async def pick_suggestion(field: Element, text: str, report: ActionReport) -> bool:
@@ -105,7 +107,7 @@ async def _click(field: Element, option: Json, report: ActionReport) -> None:
     report.did(f"Clicked the option {quoted(option['label'])} of {field}.")
     await report.settle()
     if field.tab.loading.pending:
-        raise Stale("The page is going to another.")
+        raise Stale("The tab is moving to another page.")
 
 
 async def _close(field: Element, report: ActionReport) -> None:
@@ -127,7 +129,8 @@ def _judge(field: Element, labels: list[str], state: Json, report: ActionReport,
         report.did(f"Clicked the option {wanted}, but {field} shows {now}.", failed=True)
     elif clear and chosen and len(chosen) > len(labels):
         report.did(
-            f"Chose {wanted} in {field}, which holds {now}: remove the others by their buttons.", failed=True
+            f"Chose {wanted} in {field}, which holds {now}: use their buttons to remove the others.",
+            failed=True,
         )
     else:
         report.did(f"Chose {wanted} in {field}.")

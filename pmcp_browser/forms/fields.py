@@ -94,7 +94,7 @@ async def _editor_of(cell: Element, report: ActionReport) -> Element:
         await report.settle()
         if (await (await focused(tab)).call("field"))["kind"] not in ("cell", "other", "button"):
             return await find_field(tab, None)
-    raise HarnessError("That opened no editor, so nothing was typed. The cell may be read-only.")
+    raise HarnessError("That did not open an editor, so nothing was typed. The cell may be read-only.")
 
 
 async def _field_behind(surface: Element, report: ActionReport) -> Element:
@@ -120,7 +120,7 @@ async def submit(field: Element, report: ActionReport) -> None:
         report.did(f"{report.summary} Enter was not pressed, as it would only open the list again.".strip())
         return
     if tab.loading.pending or not field.world.alive:
-        report.did(f"{report.summary} The page went on by itself, so Enter was not pressed.".strip())
+        report.did(f"{report.summary} The page moved on by itself, so Enter was not pressed.".strip())
         return
     report.aim(field.world)
     if not await field.call("focus"):

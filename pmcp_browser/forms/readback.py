@@ -23,7 +23,7 @@ async def read_back(recipients: list[Element], text: str, start: Json, report: A
         if recipients and not recipients[0].tab.loading.pending:
             await _judge(recipients, text, start, report)
             return
-    report.did(f"{report.summary} It then went from the page, so its value could not be read back.")
+    report.did(f"{report.summary} It then disappeared from the page, so its value could not be read back.")
 
 
 async def read_again(field: Element, text: str, report: ActionReport) -> None:
@@ -64,13 +64,13 @@ async def _judge(recipients: list[Element], text: str, start: Json, report: Acti
     is_editor = field.about["kind"] == "editor"
     if result == "reformatted" and is_editor and _WORD.findall(now) != _WORD.findall(before + text):
         result = "changed"  # an editor has no mask, so words that ran together are a fault
-    where = f"{len(recipients)} fields, from {field} on" if others else str(field)
+    where = f"{len(recipients)} fields, starting at {field}" if others else str(field)
     held = f"{'they hold' if others else 'it holds'} {_shown(field, now)}"
     if result == "kept":
         if others:
             report.did(f"Typed into {where}.")
         if contents["complaint"] and text:
-            report.did(f"{report.summary} The page finds it invalid: {one_line(contents['complaint'])}")
+            report.did(f"{report.summary} The page says it is invalid: {one_line(contents['complaint'])}")
     elif result in ("completed", "reformatted") and not field.about["secret"]:
         report.did(f"Typed into {where}, and the page {result} the text: {held}.")
     elif not now and field.about["oneLine"] and not field.about["secret"] and await shows_choice(field, text):

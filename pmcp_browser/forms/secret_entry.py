@@ -35,7 +35,7 @@ async def type_secret(field: Element, secret: Secret, report: ActionReport) -> E
         await _put(field, name, rest[:size], judged, report)
         if not (rest := rest[size:]):
             break
-        report.did(f"Typed only a part of the secret {name}, from {where} on.")
+        report.did(f"Typed only a part of the secret {name}, starting at {where}.")
         field = await _next_box(field)
         judged = await _destination(field, name)
         secrets.require_allowed(name, Destination(**judged), str(field))
@@ -44,13 +44,13 @@ async def type_secret(field: Element, secret: Secret, report: ActionReport) -> E
     with suppress(Obstacle):
         contents = await ask_unless_leaving(field.tab, field.world, "contents", field.id)
         if contents and not contents["text"]:
-            report.did(f"{report.summary} The page has emptied the field since.")
+            report.did(f"{report.summary} The page has since emptied the field.")
     return field
 
 
 async def _destination(field: Element, name: str) -> Json:
     if field.about["kind"] != "input":
-        raise BadInput(f"The secret {name} was not given to {field}: that is no plain text field.")
+        raise BadInput(f"The secret {name} was not given to {field}: that is not a plain text field.")
     return dict(await field.call("destination"))
 
 

@@ -36,9 +36,11 @@ async def type_text(field: Element, text: str, report: ActionReport, caret: Care
     """Gives the field that had the last of it: a page may spread a code over several."""
     tab, world, kind = field.tab, field.world, field.about["kind"]
     if field.about["oneLine"] and "\n" in text:
-        raise BadInput(f"{field} holds one line, so nothing was typed. To press Enter, give submit=true.")
+        raise BadInput(
+            f"{field} takes only one line, so nothing was typed. To press Enter, give submit=true."
+        )
     if kind == "other" and len(text) > MAX_KEYED_CHARS:
-        raise BadInput(f"{field} is no text field, so it takes at most {MAX_KEYED_CHARS} keys in a call.")
+        raise BadInput(f"{field} is not a text field, so it takes at most {MAX_KEYED_CHARS} keys in a call.")
     report.aim(world)
     start = await field.call("beginKeys", caret)
     if not start:

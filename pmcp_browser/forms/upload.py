@@ -50,7 +50,7 @@ def stage_copies(sources: Sequence[tuple[str, BinaryIO]], exchange: Exchange) ->
 def require_room(size: int, exchange: Exchange) -> None:
     if size + sum(path.stat().st_size for path in exchange.ours.glob("uploads/*/*")) > MAX_BYTES:
         raise HarnessError(
-            "The uploads of a launch are limited to 512 MiB. browser_close starts the count again."
+            "Uploads are limited to 512 MiB per browser launch. browser_close resets the count."
         )
 
 
@@ -107,8 +107,8 @@ async def _drop(element: Element, aim: Target | Element, files: Sequence[Path], 
                 return
     report.did(clicked)
     raise HarnessError(
-        "It is no file input, opened no file chooser and took no dropped file, so nothing was uploaded. "
-        "Aim at the input, button or zone that asks for the file."
+        "It is not a file input, did not open a file chooser and did not accept a dropped file, so nothing "
+        "was uploaded. Target the input, button or drop zone that asks for the file."
     )
 
 

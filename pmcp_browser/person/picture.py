@@ -51,4 +51,4 @@ async def _failure(tab: Tab) -> str:
 def _why_late(tab: Tab) -> str:
     if load := tab.loading.pending:
         return f"Waiting for {tab.shared.passwords.hide_in_urls(shown(load.url, 100))} to answer."
-    return "The page draws nothing at the moment. It may be busy. Its picture comes as soon as it does."
+    return "The page is not drawing anything and may be busy. The picture will appear when it draws."

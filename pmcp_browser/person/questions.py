@@ -84,7 +84,9 @@ class Picker:
         if self.question.kind == "select":
             label = next((each.label for each in self.question.options if each.index == gesture.index), None)
             if not await self.world.call("pickOption", self.field_id, gesture.index, label):
-                raise HarnessError("That option is not on offer, so nothing was chosen. Open the list again.")
+                raise HarnessError(
+                    "That option is not available, so nothing was chosen. Open the list again."
+                )
         elif gesture.text != self.question.default:
             value = await self.world.call("normalValue", self.field_id, gesture.text)
             await self.world.call("setDirectly", self.field_id, value)

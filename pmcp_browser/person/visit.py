@@ -33,7 +33,7 @@ TIDYING_SECONDS = 1
 _MOUSE_EVENTS = {"move": "mouseMoved", "down": "mousePressed", "up": "mouseReleased"}
 _BUTTON_BITS = {None: 0, "left": 1, "right": 2, "middle": 4}
 _DELIBERATE = ("down", "key", "text", "paste")
-_DIALOG_WAITS = "The page waits for an answer to its dialog."
+_DIALOG_WAITS = "The page is waiting for an answer to its dialog."
 
 
 class Visit:
@@ -121,7 +121,7 @@ class Visit:
             raise HarnessError("That question has gone, so the page did not get your answer.")
         if gesture.kind == "file":
             if not isinstance(asker, Chooser):
-                raise HarnessError("The page does not ask for a file.")
+                raise HarnessError("The page is not asking for a file.")
             await anyio.to_thread.run_sync(asker.files.add, gesture)
         elif tab.dialog:
             await answer_dialog(tab, tab.dialog, gesture)

@@ -31,7 +31,11 @@ def first_look(reading: Reading, earlier: Sequence[str], room: int) -> list[str]
     if sum(len(reading.lines[index]) for index in repeated) < MIN_REPEATED_CHARS:
         repeated = set()
     lines = [line for index, line in enumerate(reading.lines) if index not in repeated]
-    left_out = f"{len(repeated)} lines of menus are as on the last page. " if repeated else ""
+    left_out = (
+        f"{len(repeated)} menu lines are left out: they are the same as on the previous page. "
+        if repeated
+        else ""
+    )
     if not reading.cut and len(within(lines, room)) == len(lines):
         return within(lines, room) + [notice(f"{left_out}browser_snapshot has their refs.")] * bool(repeated)
     # Where there is no room for all, menus that are new come last.

@@ -19,14 +19,14 @@ async def secrets_concealed(tab: Tab) -> AsyncIterator[None]:
         each.current_world not in worlds and tab.shared.secrets.guards(each.site)
         for each in guarded_frames(tab)
     ):
-        raise _refusal("a new page came meanwhile. Call again")
+        raise _refusal("a new page loaded meanwhile. Call again")
 
 
 def guarded_frames(tab: Tab) -> list[Frame]:
     frames = tab.frames.by_id.values()
     # Chromium's own page of errors may show the address.
     if any(each.failed and KNOWN_SECRETS.finds(each.url) for each in frames):
-        raise _refusal("an address that failed to load holds one. Go to another page")
+        raise _refusal("an address that failed to load contains one. Go to another page")
     secrets = tab.shared.secrets
 
     def may_hold_one(frame: Frame) -> bool:
@@ -43,7 +43,7 @@ async def conceal_fully(tab: Tab, frame: Frame) -> World:
     with tab.long_read():
         await world.discover([child.id for child in tab.frames.children(frame)])  # for closed shadow roots
         if await world.call("drawsSecret"):
-            raise _refusal("its style draws one. browser_snapshot shows the page without it")
+            raise _refusal("its CSS displays one. browser_snapshot shows the page without it")
     return world
 
 

@@ -107,7 +107,7 @@ async def require_document(tab: Tab) -> None:
     if tab.frames.main.failed:
         cause = await explain_failed_load(tab, tab.loading.document)
         raise HarnessError(
-            f"This tab has no page, as its last load failed: {cause} browser_navigate tries again."
+            f"This tab has no page, as its last load failed: {cause} Use browser_navigate to try again."
         )
     await zoom_out(tab)
 
@@ -178,7 +178,7 @@ class _Reader:
             return "This frame is loading another page."
         except _NoRoom:
             self.cut = True
-            return "This frame is not read here. browser_snapshot with its ref reads it."
+            return "This frame is not read here. To read it, give its ref to browser_snapshot."
 
 
 def _render_text(tab: Tab, part: _Part, text: str) -> list[str]:

@@ -26,7 +26,7 @@ async def shown_pdf(tab: Tab) -> BinaryIO | None:
     if download := tab.memory.pdf:
         await tab.shared.signal.until(lambda: download.state != "running", DOWNLOAD_SECONDS)
         if not download.path:
-            raise HarnessError(f"{download.describe()}. Its text can be read once it is whole.")
+            raise HarnessError(f"{download.describe()}. Its text can be read once the download finishes.")
         return open_within(str(download.path), [download.path.parent.resolve()])
     request = tab.network.requests.get(tab.loading.document.id)
     return await _fetch(tab) if request and request.mime_type == "application/pdf" else None

@@ -20,7 +20,7 @@ def main(packages: str, room: int) -> None:
             room -= len(text)
             if room <= 0:
                 output.write(
-                    f"(The limit of the text's size is reached. The PDF has {len(document)} pages.)\n"
+                    f"(The text is cut here, at its size limit. The PDF has {len(document)} pages.)\n"
                 )
                 return
 

@@ -25,9 +25,11 @@ async def print_to_pdf(tab: Tab) -> bytes:
             pdf = await read_stream(tab.session, printed["stream"], MAX_PDF_BYTES)
     if pdf is None:
         raise HarnessError(
-            f"Nothing was saved: the PDF is over the limit of {MAX_PDF_BYTES // MIB} MiB. "
-            "browser_read with save keeps the page's text."
+            f"Nothing was saved: the PDF is over the limit of {MAX_PDF_BYTES // MIB} MiB. To save the "
+            "page's text, use browser_read with save."
         )
     if await anyio.to_thread.run_sync(KNOWN_SECRETS.finds_in_file, io.BytesIO(pdf)):
-        raise HarnessError("Nothing was saved: a link in the PDF holds a secret. browser_screenshot works.")
+        raise HarnessError(
+            "Nothing was saved: a link in the PDF contains a secret. Use browser_screenshot instead."
+        )
     return pdf

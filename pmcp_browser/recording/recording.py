@@ -29,7 +29,7 @@ USUAL_WAIT_SECONDS = 10
 _LEADING_KEYS = ("url", "selector", "x", "y", "text", "value", "secret", "fields")
 _POINT_IS_THE_TARGET = ("browser_click", "browser_hover", "browser_type", "browser_upload")
 _NO_SELECTOR = "?"  # not valid, so that it hits nothing
-_OPENED_BEFORE = "This page was open already. A replay has a fresh browser, with no login."
+_OPENED_BEFORE = "This page was already open. A replay starts in a fresh browser, with no login."
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,8 +17,8 @@ from pmcp_browser.recording.recording import Recording
 from pmcp_browser.traffic.masking import UNMISTAKABLE_CHARS, Mask
 
 _NO_SCRIPTS = (
-    "browser_eval and browser_mock are refused on a secret's origins. Take those steps out of the flow, or "
-    "give the secret scripts = true, a weaker mode."
+    "browser_eval and browser_mock are refused on a secret's origins. Remove those steps from the flow, or "
+    "set scripts = true for the secret, which weakens security."
 )
 _MASKED = "A password was masked in this step, which will not work as it is."
 
@@ -69,8 +69,8 @@ async def save_recording(
     lines = [f"Recorded {len(results)} step(s).{left_out}", *(each.text for each in saved)]
     if needs:
         lines += [
-            f"A password became a secret. To replay, a person adds this to {settings.config_path}, and puts "
-            "the password into that variable:",
+            "A password was replaced by a secret. To replay, a person must add this to "
+            f"{settings.config_path} and put the password into that variable:",
             *needs,
         ]
     if not any(each.step.tool == "browser_wait" for each in results):

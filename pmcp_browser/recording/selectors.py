@@ -11,8 +11,10 @@ from pmcp_browser.elements.selectors import Step, write_selector
 from pmcp_browser.tab.frames import Frame
 from pmcp_browser.tab.tab import Tab
 
-BY_POSITION = "Nothing but its position tells this target from others, so a change of layout can mislead it."
-NOT_UNIQUE = "No selector fitted this target alone. Write one."
+BY_POSITION = (
+    "This target is identified only by its position, so a layout change can make the step pick the wrong one."
+)
+NOT_UNIQUE = "No selector matched only this target. Write one."
 
 
 @dataclass(frozen=True)

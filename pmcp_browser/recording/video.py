@@ -29,7 +29,9 @@ class Video:
 
     async def start(self) -> None:
         if self.tab.is_filmed:
-            raise HarnessError("No recording was started: this tab is being filmed already. Leave video out.")
+            raise HarnessError(
+                "No recording was started: a video of this tab is already being recorded. Leave video out."
+            )
         self.tab.is_filmed = True
         try:
             await video_secrets.prepare(self.tab)
@@ -45,8 +47,8 @@ class Video:
             await self.tab.session.send("Page.startScreenRecording", **_OPTIONS)
         except CdpError as error:
             raise HarnessError(
-                f"No recording was started, as Chromium makes no video here ({error.message}). It may be too "
-                "old, or be making one already. Leave video out."
+                f"No recording was started, as Chromium could not record a video ({error.message}). It may "
+                "be too old, or already recording one. Leave video out."
             ) from None
 
     async def run(self) -> None:

@@ -92,7 +92,7 @@ class SavedTabs:
             except OSError as error:
                 if not self._is_failing:
                     cause = describe_os_error(error)
-                    report = f"The tabs could not be saved, and may not outlast a restart: {cause}."
+                    report = f"The tabs could not be saved, and may be lost in a restart: {cause}."
                     log.warning("%s", report)
                     self._tell(report)
                 self._is_failing = True

@@ -217,7 +217,7 @@ class BrowserSession:
             await profile.browser.stop()
             if profile.emulator.current != OFF:
                 profile.emulator.current = OFF
-                self._notices.tell(f"The emulation of the profile {name} has ended with its browser.")
+                self._notices.tell(f"The emulation of the profile {name} ended when its browser closed.")
             profile.was_lost = False
             if self.saved:
                 self.saved.forget(name)
@@ -246,7 +246,7 @@ class BrowserSession:
         current_tabs = profile.current_tabs
         tab = current_tabs.of(client, browser)
         if tab and current_tabs.is_unexpected(client, tab):
-            change = f"Your current tab has been closed, and has changed to tab {tab.id}: {tab.heading()}"
+            change = f"Your current tab was closed, so you are now in tab {tab.id}: {tab.heading()}"
             if acts:
                 raise HarnessError(f"This call was not run. {change}\nLook at browser_tabs, or give `tab`.")
             self._notices.tell_only(client, change)
@@ -315,7 +315,7 @@ class BrowserSession:
         saved.asleep.discard(profile.name)
         self.signal.notify()
         is_named = profile.name in self.settings.config.browser.profiles
-        logins = "" if is_named else ", as are logins, which only a named profile keeps"
+        logins = "" if is_named else ", and so are logins (only a named profile keeps them)"
         # A new server does not know whether the last one emulated or mocked anything.
         off = ["browser_emulate settings"] * (profile.emulator.current == OFF) + ["mocks"] * (
             not profile.mocks.all
@@ -383,5 +383,5 @@ def _mocking(profile: Profile) -> str | None:
         return f"Mocked{where}: {'; '.join(map(str, mocks[-3:]))}{more}."
     tabs = profile.browser.current.tabs if profile.browser.current else []
     if ids := [tab.id for tab in tabs if tab.network.mocked_at >= tab.loading.document.started > 0]:
-        return f"A page that is still open has had mocked answers: tab {', '.join(ids)}."
+        return f"A page that is still open received mocked answers: tab {', '.join(ids)}."
     return None

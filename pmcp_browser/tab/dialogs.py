@@ -39,6 +39,6 @@ class Dialog:
         default = f" (default {quoted(self.default)})" if self.default else ""
         more = {"prompt": ", and text", "sign-in": ", and username and password"}.get(self.kind, "")
         return (
-            f"A {self.kind} dialog is open{message}{default}. "
-            f"The page waits for browser_dialog, with accept true or false{more}."
+            f"A {self.kind} dialog is open{message}{default}. The page is blocked until you call "
+            f"browser_dialog, with accept true or false{more}."
         )

@@ -8,7 +8,7 @@ class Obstacle(HarnessError):
     """Raised in the page, with no words yet: `Element.call` adds them, as it knows what was aimed at."""
 
     def __init__(self, details: Json) -> None:
-        super().__init__("The page changed under that call. Look again with browser_snapshot.")
+        super().__init__("The page changed during that call. Look again with browser_snapshot.")
         self.kind: str = details["obstacle"]
         self.details = details
 

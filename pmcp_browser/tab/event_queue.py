@@ -87,7 +87,7 @@ class EventQueue:
         if self._dropped:
             told.append(f"{self._dropped} more events are left out.")
         if refusals := list(self._untold_refusals):
-            told.append(f"A request of the page: {refusals[0].explain()}")
+            told.append(f"A request from the page: {refusals[0].explain()}")
         if others := refusals[1:]:
             named = ", ".join(each.headline for each in others[:MAX_NAMED_FAILURES])
             told.append(f"Also: {named}. browser_network lists them all.")

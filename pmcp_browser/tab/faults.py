@@ -27,7 +27,7 @@ _CAUSES = {
     "ERR_TOO_MANY_REDIRECTS": "it redirects in a loop.",
     "ERR_EMPTY_RESPONSE": "the server closed the connection without an answer.",
     "ERR_CONNECTION": "the connection broke off. Try again.",
-    "ERR_UNSAFE_PORT": "Chromium never opens that port, even where it is approved. Serve it on another.",
+    "ERR_UNSAFE_PORT": "Chromium never opens that port, even where it is approved. Use another port.",
     "ERR_UNSAFE_REDIRECT": (
         "it redirects to something other than an http or https page, which is refused (scheme)."
     ),
@@ -35,7 +35,7 @@ _CAUSES = {
         "it leads to something other than an http or https page, which is refused (scheme)."
     ),
     "ERR_BLOCKED_BY": "it is refused by policy (scheme), or by its own site's headers.",
-    "ERR_CACHE_MISS": "it was the answer to a form, which would have to be sent again.",
+    "ERR_CACHE_MISS": "it was the result of a form, which would have to be sent again.",
     "ERR_INVALID_URL": "that is not a valid URL.",
     "ERR_ABORTED": "the load was stopped, or the answer was not a page.",
 }
@@ -113,7 +113,7 @@ async def explain_failed_load(tab: Tab, load: Load, *, tells_agent: bool = True)
     if error == "ERR_INTERNET_DISCONNECTED" and not tab.shared.attached:
         return (
             f"{shown(request.url)} could not be loaded, as browser_emulate had set the network to offline. "
-            "network=online ends that."
+            "Set network=online to undo that."
         )
     cause = next((text for code, text in _CAUSES.items() if error.startswith(code)), "the network failed.")
     return f"{shown(request.url)} could not be loaded ({one_line(error)}): {cause}"

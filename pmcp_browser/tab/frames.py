@@ -69,7 +69,7 @@ class Frame:
                     if document == self._documents:
                         self.current_world = world
                         return world
-        raise Stale("The page keeps changing to another. Wait with browser_wait, then look again.")
+        raise Stale("The page keeps being replaced by another one. Wait with browser_wait, then look again.")
 
     def end_document(self) -> None:
         self._documents += 1

@@ -72,16 +72,16 @@ class Silence:
     async def _judge(self, *, is_out_of_time: bool) -> None:
         if (other := self._tab_with_dialog()) and not await self._is_at_work():
             raise Busy(
-                f"The page is not responding. The dialog in tab {other} may be holding it: answer that with "
-                "browser_dialog."
+                f"The page is not responding. The dialog in tab {other} may be blocking it: answer that "
+                "with browser_dialog."
             )
         if is_out_of_time or (self._is_told and not self._waiters):
             self._is_told = True
             seconds = anyio.current_time() - self._since
             raise Busy(
-                f"The page is still busy: it has not responded for {seconds:.0f} s. "
-                "browser_wait gives it more time. If it never finishes, browser_navigate or "
-                "browser_close_tab leaves it, and its work is lost."
+                f"The page is still busy: it has not responded for {seconds:.0f} s. browser_wait gives it "
+                "more time. If it never finishes, leave it with browser_navigate or browser_close_tab, "
+                "which loses its work."
             )
 
     async def _is_at_work(self) -> bool:

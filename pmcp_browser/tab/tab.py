@@ -41,12 +41,12 @@ from pmcp_browser.traffic.bodies import follow_requests
 from pmcp_browser.traffic.masking import Passwords
 from pmcp_browser.traffic.mocks import Mocks
 
-CHOOSER_NOTICE = "The page asks for a file. browser_upload, with no target, gives it one."
+CHOOSER_NOTICE = "The page asks for a file. To give it one, call browser_upload with no target."
 PICKER_NOTICE = (
     "The page asked for a place to save a file, or for a folder. These tools cannot answer that, so it was "
     "cancelled, and nothing was saved. Look for a download or a file input instead."
 )
-_WAY_OUT = "browser_navigate leaves it, and browser_close_tab closes it."
+_WAY_OUT = "Leave it with browser_navigate, or close it with browser_close_tab."
 
 
 @dataclass(frozen=True)
@@ -348,7 +348,7 @@ class Tab:
             if is_refused and self.loading.pending and not self.departure.is_closing:
                 self.departure.note_trapped(document)
                 self.shared.events.retract(dismissed)
-                self.shared.events.tell(f"{what}{where} came as its page was being left: {message}")
+                self.shared.events.tell(f"{what}{where} opened while the tab was leaving its page: {message}")
 
         def send(given: Answer) -> asyncio.Future[Json]:
             text = default if given.text is None else given.text
@@ -361,7 +361,8 @@ class Tab:
                 await send(given)
             except CdpError:
                 raise HarnessError(
-                    "The page was leaving already, and did not get that answer. Look with browser_snapshot."
+                    "The tab was already leaving the page, which did not get that answer. "
+                    "Look with browser_snapshot."
                 ) from None
 
         is_for_nobody = kind == "alert" and not self.shared.take_over.has_person
@@ -377,7 +378,7 @@ class Tab:
     def _dialog_closed(self, _event: Json) -> None:
         if self.dialog and not self.departure.is_closing:
             kind, message = self.dialog.kind, quoted(self.dialog.message, 600)
-            self.shared.events.tell(f"The {kind} dialog {message} has closed before browser_dialog answered.")
+            self.shared.events.tell(f"The {kind} dialog {message} closed before browser_dialog answered it.")
         self.departure.note_closed()
         self.set_dialog(None)
 

@@ -76,7 +76,7 @@ class World:
             if "too large" in error.message:
                 raise
             self.alive = False
-            raise Stale("The page has changed to another. Look again with browser_snapshot.") from None
+            raise Stale("The page was replaced by another one. Look again with browser_snapshot.") from None
         if "obstacle" in outcome:
             raise Obstacle(outcome)
         return outcome.get("value")

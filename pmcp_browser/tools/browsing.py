@@ -188,5 +188,5 @@ async def browser_close(scene: InSession, args: Close) -> Outcome:
     if not browser:
         return Outcome("No browser was running for that profile.")
     return Outcome(
-        "Disconnected. The attached browser goes on running." if browser.attached else "Closed the browser."
+        "Disconnected. The attached browser is still running." if browser.attached else "Closed the browser."
     )

@@ -167,7 +167,9 @@ async def browser_upload(scene: OnTab, args: Upload) -> Outcome:
 
 async def _secret_for(dialog: Dialog, name: str, scene: OnTab) -> str:
     if dialog.kind != "sign-in":
-        raise BadInput(f"A secret can answer an HTTP sign-in, but no {dialog.kind} dialog. It is still open.")
+        raise BadInput(
+            f"A secret can answer an HTTP sign-in, but not a {dialog.kind} dialog. The dialog is still open."
+        )
     asker = Destination(dialog.origin, is_password=True)
     value = await scene.session.secrets.value_for(name, asker, "the sign-in dialog")
     if scene.open_dialog() is not dialog:

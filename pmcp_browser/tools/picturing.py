@@ -11,7 +11,9 @@ from pmcp_browser.reading.screenshot import screenshot_beside
 from pmcp_browser.recording.witness import outline_of
 from pmcp_browser.tab.tab import Tab
 
-_ELSEWHERE = "The target is out of view. This is its part of the page, which was not scrolled."
+_ELSEWHERE = (
+    "The target is out of view. This shows the part of the page around it. The page was not scrolled."
+)
 
 
 async def picture_targets(tab: Tab, elements: Mapping[Target | Implied, Element]) -> Evidence:

@@ -46,7 +46,7 @@ async def _start(scene: InSession, args: Record) -> Outcome:
     session, settings = scene.session, scene.session.settings
     if running := session.recordings.get(scene.client.id):
         raise HarnessError(
-            f"You are recording already, with {len(running.results)} step(s). Stop that first."
+            f"You are already recording, with {len(running.results)} step(s). Stop that first."
         )
     for name in file_names(args.stem, args.video) if args.stem else ():
         require_room(settings, name)
@@ -67,8 +67,8 @@ async def _start(scene: InSession, args: Record) -> Outcome:
             oldest.video.cancel()
     filmed = f" The video shows tab {recording.video.tab.id}." if recording.video else ""
     return Outcome(
-        "Recording. A replay has a fresh browser, so begin with browser_navigate, and sign in within the "
-        f"recording. Check each result with browser_wait.{filmed}",
+        "Recording. A replay starts in a fresh browser, so begin with browser_navigate, and sign in within "
+        f"the recording. Check each result with browser_wait.{filmed}",
         events=tuple(recording.remarks),
     )
 
@@ -77,8 +77,8 @@ async def _stop(scene: InSession, args: Record) -> Outcome:
     session = scene.session
     if not (recording := session.recordings.get(scene.client.id)):
         raise HarnessError(
-            "You are not recording. browser_record action=start begins. A recording is lost when its server "
-            f"ends, or when {MAX_RECORDINGS} later ones run."
+            "You are not recording. Start with browser_record action=start. A recording is lost when its "
+            f"server ends, or when {MAX_RECORDINGS} newer ones are running."
         )
     if recording.video:
         await recording.video.stop()
@@ -86,7 +86,7 @@ async def _stop(scene: InSession, args: Record) -> Outcome:
         recording.remark("There is no video: it must be asked for with action=start.")
     if not recording.results:
         del session.recordings[scene.client.id]
-        raise HarnessError("The recording has ended. No action had worked in it, so nothing was saved.")
+        raise HarnessError("The recording has ended. No action in it succeeded, so nothing was saved.")
     name = args.stem or recording.name or f"recording-{recording.began:%Y%m%d-%H%M%S}"
     try:
         outcome = await save_recording(recording, name, session.settings, session.passwords)

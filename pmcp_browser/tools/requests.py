@@ -159,7 +159,7 @@ async def browser_mock(scene: InSession, args: Mocking) -> Outcome:
         if glob and glob not in mocks.all:
             raise BadInput(f"url: there is no mock for {quoted(glob)}. clear=true alone removes them all.")
         removed = [mocks.all.pop(each) for each in ([glob] if glob else list(mocks.all))]
-        told = f"Mocks removed: {len(removed)}. A page keeps what they gave it until browser_reload."
+        told = f"Mocks removed: {len(removed)}. A page keeps its mocked data until browser_reload."
     else:
         if (site := origin_of(glob) or "") in scene.session.secrets.closed:
             raise closed_to("browser_mock", site)
@@ -172,7 +172,10 @@ async def browser_mock(scene: InSession, args: Mocking) -> Outcome:
         mocks.add(mock := Mock(glob, args.status or 200, body, content_type, args.fail))
         told = f"From now on, {mock}. browser_reload makes the page ask again."
         if closed := ", ".join(sorted(scene.session.secrets.closed)):
-            told += f" It does not apply to these origins of secrets, or their pages: {one_line(closed, 500)}"
+            told += (
+                " It does not apply to these origins, which are given secrets, or to their pages: "
+                f"{one_line(closed, 500)}"
+            )
     if browser := scene.session.running().get(args.profile):
         await browser.apply_mocks()
     return Outcome(told)

@@ -288,7 +288,8 @@ async def _element_at(tab: Tab, target: Target | Implied) -> Element:
     element = await (waiting_file_input(tab) if target is Implied.FILE_INPUT else locate(tab, target))
     if any(owner == element.id for owner, _ in element.world.owners.values()):
         raise HarnessError(
-            f"A person cannot be shown what this would hit inside {element}. Aim at that itself."
+            f"A person cannot be shown what this would act on inside {element}. "
+            "Target the inner element directly."
         )
     return element
 

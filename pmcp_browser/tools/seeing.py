@@ -75,7 +75,7 @@ class Pdf(InTab):
 
     def check(self) -> None:
         if Path(self.save).suffix.lower() not in ("", ".pdf"):
-            raise BadInput("save: the name of a PDF ends in .pdf.")
+            raise BadInput("save: the name of a PDF must end in .pdf.")
 
     @property
     def is_about_page(self) -> bool:
@@ -115,7 +115,7 @@ async def browser_snapshot(scene: OnTab, args: Snapshot) -> Outcome:
         lines = matching_lines(reading.lines, args.find) if args.find else reading.lines
         if lines and not args.save:
             scene.mark_seen()
-        nothing = f"No line holds {quoted(args.find)}." if args.find else "Nothing is visible here."
+        nothing = f"No line contains {quoted(args.find)}." if args.find else "Nothing is visible here."
         lines = _with_limits(tab, reading, lines or [notice(nothing)])
         if args.save:
             return await _save_text(scene, args.save, [foreign(tab.heading()), *lines], "the snapshot")
@@ -210,7 +210,10 @@ def _with_limits(tab: Tab, reading: Reading, lines: list[str]) -> list[str]:
     if reading.cut:
         lines = [
             *lines,
-            notice(f"The page goes on past the limit of {MAX_CHARS:,} characters. Use browser_eval."),
+            notice(
+                f"The page is longer than the limit of {MAX_CHARS:,} characters. "
+                "Use browser_eval to read the rest."
+            ),
         ]
     return lines
 
@@ -218,16 +221,18 @@ def _with_limits(tab: Tab, reading: Reading, lines: list[str]) -> list[str]:
 async def _page(tab: Tab, number: int, *, is_new: bool = False) -> Outcome:
     paged = tab.memory.paged
     if not paged:
-        raise HarnessError("The page changed to another while it was read. Call again.")
+        raise HarnessError("The tab moved to another page while it was being read. Call again.")
     lines = [paged.heading, page_of(paged.pages, number, paged.call)]
     tab.shared.events.drop_messages_in(lines)
     world = tab.frames.main.current_world
     if number > 1 and is_new:
-        lines.insert(
-            1, notice("The page was read anew, so earlier pages may end at other lines than before.")
-        )
+        lines.insert(1, notice("The page was read again, so the page breaks in this text may have moved."))
     elif number > 1 and paged.is_of_page and world and await world.call("changedSinceRead"):
         lines.insert(
-            1, notice("The page has changed since page 1, which this continues. Page 1 reads it anew.")
+            1,
+            notice(
+                "The page has changed since page 1 was read, and this continues the old text. "
+                "Ask for page 1 to read it again."
+            ),
         )
     return Outcome("\n".join(lines))

@@ -44,7 +44,7 @@ def follow_requests(session: Session) -> None:
 async def response_body(request: Request, seconds: float = FETCH_SECONDS) -> str | bytes | Missing:
     """Text where Chromium or the content type says that it is text."""
     if request.status is None:
-        return Missing("the page got none" if request.finished else "no answer has come yet")
+        return Missing("the page received no answer" if request.finished else "no answer has come yet")
     if request.kind == "WebSocket":
         return Missing("the messages of a WebSocket are not kept")
     if request.is_redirect or request.method == "HEAD" or request.status in (204, 205):
@@ -56,8 +56,8 @@ async def response_body(request: Request, seconds: float = FETCH_SECONDS) -> str
             found = await request.session.send("Network.getResponseBody", requestId=request.key)
         except CdpError:
             return Missing(
-                f"it is not kept. A tab keeps the latest {KEPT_BODY_BYTES // MIB} MiB of bodies that are "
-                f"complete, of at most {MAX_BODY_BYTES // MIB} MiB each"
+                f"it is not kept. A tab keeps the latest {KEPT_BODY_BYTES // MIB} MiB of complete bodies, "
+                f"at most {MAX_BODY_BYTES // MIB} MiB each"
             )
         if not found["base64Encoded"]:
             return str(found["body"])

@@ -71,7 +71,7 @@ class Mocks:
 
     def add(self, mock: Mock) -> None:
         if mock.glob not in self.all and len(self.all) >= MAX_MOCKS:
-            raise BadInput(f"A profile may have {MAX_MOCKS} mocks. Remove some with clear=true.")
+            raise BadInput(f"A profile can have at most {MAX_MOCKS} mocks. Remove some with clear=true.")
         self.all.pop(mock.glob, None)
         self.all[mock.glob] = mock
 

@@ -88,7 +88,7 @@ async def _exchange(child: Child, stream: BufferedByteStream, request: dict[str,
             return Answer.model_validate(json.loads(await stream.receive_until(b"\n", MAX_ANSWER_BYTES)))
         except (anyio.DelimiterNotFound, ValidationError):
             raise HarnessError(
-                "An app gave a malformed or oversized tree. Use computer_screenshot."
+                "An app gave a malformed or oversized accessibility tree. Use computer_screenshot."
             ) from None
         except (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.ClosedResourceError):
             await child.wait()

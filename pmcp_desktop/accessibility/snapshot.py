@@ -32,7 +32,10 @@ _READ_TEXT_CHARS = 8 * SHOWN_VALUE_CHARS
 _EDGE_SLACK = 120
 # Lists reuse these for other content as they scroll or sort.
 _REUSED = ("cell", "option", "treeitem")
-_CUT = notice("The tree is too large to read whole. For the rest, give `window`, or use computer_screenshot.")
+_CUT = notice(
+    "The accessibility tree is too large to read in full. "
+    "For the rest, give `window`, or use computer_screenshot."
+)
 
 
 @dataclass(frozen=True)

@@ -50,5 +50,7 @@ def _prepare(entry: LaunchEntry, folder: str) -> Path:
         with suppress(OSError):  # told just below
             os.close(open_without_links(folder, create=True))
     if not os.path.exists(folder):
-        raise HarnessError(f"The app {entry.name} needs {one_line(folder)}, which does not exist. Make it.")
+        raise HarnessError(
+            f"The app {entry.name} needs {one_line(folder)}, which does not exist. Create it first."
+        )
     return Path(folder)

@@ -34,7 +34,10 @@ def approved_names(approval: Approval) -> str:
 
 
 def how_to_approve(approval: Approval) -> str:
-    unnamed = ", and gives this server --approved, or its team `approved` (see `harness host status`)"
+    unnamed = (
+        ", then starts this server with --approved, or sets `approved` for its team "
+        "(see `harness host status`)"
+    )
     flag = "" if approval.directory else unnamed
     return (
         "To add an app, a person writes a [[host.desktop.launch]] entry in pmcp.toml and runs "
@@ -118,7 +121,8 @@ class Apps:
         app = self.owner_of(window)
         if not app:
             raise HarnessError(
-                f"The app of {window} was not opened from here, so it can only be asked to close."
+                f"The app of {window} was not opened with computer_open_app, so it can only be asked to "
+                "close."
             )
         app.child.kill(_KILLED)
         await app.child.wait()
@@ -138,12 +142,12 @@ class Apps:
         for window in windows:
             if (owner := self.owner_of(window)) and owner.entry.name == name:
                 raise HarnessError(
-                    f"Nothing was ended: the app {name} has {window}, and `app` is for an app without a "
-                    f"window. Give window={window.number} in its place."
+                    f"Nothing was ended: the app {name} has {window}, and `app` is only for an app without "
+                    f"a window. Give window={window.number} instead."
                 )
         raise HarnessError(
-            f"No app named {quoted(name, 60)} is running. Without a window: {tally(windowless) or 'none'}. "
-            "computer_windows lists the others."
+            f"No app named {quoted(name, 60)} is running. Apps without a window: "
+            f"{tally(windowless) or 'none'}. computer_windows lists the others."
         )
 
     async def kill_windowless(self, apps: Sequence[App]) -> None:
@@ -183,13 +187,14 @@ class Apps:
                 return app
         await self.require_running(app)
         raise HarnessError(
-            f"The app {entry.name} runs, but has shown no window within {WINDOW_SECONDS} s."
-            f"{app.child.quote_output()} It may yet: see computer_windows. {how_to_end(entry.name)} ends it."
+            f"The app {entry.name} is running, but has shown no window within {WINDOW_SECONDS} s."
+            f"{app.child.quote_output()} One may still appear: see computer_windows. "
+            f"{how_to_end(entry.name)} ends it."
         )
 
     def _at_the_limit(self, windows: Sequence[Window]) -> HarnessError:
         windowless = self.windowless(windows)
-        parts = [f"{MAX_APPS} apps run already, which is the limit."]
+        parts = [f"{MAX_APPS} apps are already running, which is the limit."]
         if windowless:
             example = how_to_end(windowless[0].entry.name)
             parts.append(f"Without a window: {tally(windowless)}. End those by name: {example}.")
@@ -240,7 +245,7 @@ def _early_end(app: App) -> HarnessError:
     if child.output().startswith("bwrap:"):
         return setup_failure(child)
     hint = (
-        " If it puts itself in the background, give it the flag that keeps it in front."
+        " If it puts itself in the background, give it the flag that keeps it in the foreground."
         if not child.status
         else ""
     )

@@ -89,8 +89,9 @@ class Keyboard:
                 sent += len(batch.strokes)
                 if not await self._has_read(loan, window, READ_SECONDS):
                     raise HarnessError(
-                        f"{window} stopped reading its input after {sent:,} of {len(text):,} characters were "
-                        f"sent. The last {len(batch.strokes)} may arrive late or wrong: look first."
+                        f"{window} stopped reading its input after {sent:,} of {len(text):,} characters "
+                        f"were sent. The last {len(batch.strokes)} may arrive late or wrong: check the "
+                        "window first."
                     )
                 loan.reader = None
                 self._rested_at = anyio.current_time() + _REST_SECONDS

@@ -45,9 +45,9 @@ async def computer_open_app(scene: InSession, args: OpenApp) -> Outcome:
             scene.session.note_seen(scene.client)  # its own new window is in front
         write, read = (", ".join(map(desktop.apps.folders.path, each)) for each in (entry.write, entry.read))
         grants = [
-            f"can save in {write}" if write else "can save nothing that lasts",
+            f"can save in {write}" if write else "cannot save files permanently",
             *([f"can read {read}"] if read else []),
-            "has the host's network, unguarded" if entry.network else "has no network",
+            "has unrestricted access to the host's network" if entry.network else "has no network",
         ]
         if not desktop.xvfb:
             grants.append(f"can see and operate every other window on {desktop.display.name}")
@@ -159,7 +159,8 @@ async def computer_window(scene: OnDesktop, args: ChangeWindow) -> Outcome:
         view = await scene.session.aimed_view(desktop, args.display)
         if view.screen != before.screen:
             raise HarnessError(
-                f"{before} is on another X screen than display {view.index}, and cannot leave it."
+                f"{before} is on a different X screen from display {view.index}, and cannot move between "
+                "screens."
             )
         wanted = args.wanted_area(before.area, view)
         await windows.place(before, wanted)
@@ -175,7 +176,11 @@ async def computer_window(scene: OnDesktop, args: ChangeWindow) -> Outcome:
         "restore": not after.maximized,
     }.get(args.action, after.area == wanted or after.area != before.area)
     line = await describe_window(scene, after)
-    done = f"Now: {line}" if obeyed else f"It did not {args.action}; the app may refuse, or ask first: {line}"
+    done = (
+        f"Now: {line}"
+        if obeyed
+        else f"It did not {args.action}; the app may have refused, or may be asking first: {line}"
+    )
     return replace(await report(scene, args, done, unrest), status=Status.DONE if obeyed else Status.FAILED)
 
 

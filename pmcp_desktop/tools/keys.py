@@ -18,8 +18,8 @@ _SLOWEST_CHARS_A_SECOND = 100
 # From this length on, an app may have work left after it has read the keys.
 _BACKLOG_CHARS = 50
 _DOUBT = (
-    " The app gave no sign of keeping up, so characters that the keyboard layout lacks may have arrived "
-    "wrong: look, or paste them with computer_clipboard."
+    " Could not confirm that the app kept up, so characters that the keyboard layout lacks may have arrived "
+    "wrong. Check them, or paste them with computer_clipboard."
 )
 
 
@@ -55,7 +55,7 @@ async def computer_type(scene: OnDesktop, args: Type) -> Outcome:
         await wait_for_dialog(scene.desktop.windows, readers[-1], ENTER_SECONDS)
     done = f"Typed {len(text):,} character{'s' * (len(text) != 1)}{into}.{_DOUBT * in_doubt}"
     if len(text) >= _BACKLOG_CHARS and not await work_done(readers[-1], len(text) / _SLOWEST_CHARS_A_SECOND):
-        done += " The app is still at work, perhaps on this text."
+        done += " The app is still busy, perhaps with this text."
     return await report_when_settled(scene, args, done)
 
 

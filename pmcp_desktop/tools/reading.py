@@ -47,7 +47,7 @@ async def computer_snapshot(scene: OnDesktop, args: Snapshot) -> Outcome:
             lines = await desktop.accessibility.snapshot(windows, only) or [NO_WINDOWS]
             left_out = [] if only else blocked_notices(windows)
         if args.find:
-            lines = matching_lines(lines, args.find) or [f"No line holds {quoted(args.find)}."]
+            lines = matching_lines(lines, args.find) or [f"No line contains {quoted(args.find)}."]
         pages = split_pages([*lines, *left_out])  # after `find`, which has not searched those windows
         scene.session.snapshot_pages = args.call(), pages
     scene.session.note_seen(scene.client)

@@ -102,7 +102,8 @@ class _InputScope(Scope[DesktopSession, OnDesktop]):
         for aim, window, _ in found:
             if not isinstance(aim, ControlRef) and window != (await _window_of(scene, aim, display))[0]:
                 raise HarnessError(
-                    "The windows changed while this call was looked into. Look, then call again."
+                    "The windows changed while this call was being checked. "
+                    "Check the screen, then call again."
                 )
         menu_open = await desktop.windows.menu_open()
         windows = (

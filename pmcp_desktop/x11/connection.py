@@ -83,8 +83,8 @@ class Connection:
                 raise self._lose("has gone") from None
             except error.XError as refusal:
                 raise HarnessError(
-                    f"The X server refused a request ({type(refusal).__name__}), as it does when a window or "
-                    "the screen changes meanwhile. Look, then try again."
+                    f"The X server refused a request ({type(refusal).__name__}), as it does when a window "
+                    "or the screen changes meanwhile. Check the screen, then try again."
                 ) from None
             finally:
                 self._deliver(events)

@@ -165,7 +165,7 @@ def test_the_agent_cannot_approve_from_its_shell(person, program, site):
     }
     results = person.converse(**calls).results
     for name in ("allow", "init", "approve"):
-        assert "Approval is for a person" in results[name].text
+        assert "Only a person can approve" in results[name].text
     assert "localhost:9" in (person.project / "pmcp.toml").read_text()
     assert before and [path.read_text() for path in approvals.glob("*/approval.json")] == before
 

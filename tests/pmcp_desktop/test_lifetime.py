@@ -89,7 +89,7 @@ async def test_an_action_that_loses_the_window_manager_is_not_called_done(projec
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(strike)
             refusal = await agent.refused("computer_key", key="a", hold=1.5)
-        assert "The window manager" in refusal and "astray" in refusal
+        assert "The window manager" in refusal and "wrong place" in refusal
         project.take_events()
         await agent.do("computer_click", x=400, y=300)
         await eventually(lambda: project.take_events("ButtonPress"), "the click")

@@ -29,16 +29,18 @@ RemoteFlag = Annotated[
 ]
 TokenFlag = Annotated[
     str | None,
-    typer.Option("--token", metavar="T", help="The agents' token. Else PMCP_CONTROL_TOKEN, else random."),
+    typer.Option(
+        "--token", metavar="T", help="The agents' token. By default PMCP_CONTROL_TOKEN, or a random one."
+    ),
 ]
 TlsCertFlag = Annotated[
     Path | None,
-    typer.Option("--tls-cert", metavar="FILE", help="Speak TLS, with this PEM certificate and its chain."),
+    typer.Option("--tls-cert", metavar="FILE", help="Use TLS, with this PEM certificate and its chain."),
 ]
 TlsKeyFlag = Annotated[
     Path | None, typer.Option("--tls-key", metavar="FILE", help="That certificate's private key.")
 ]
-ForceFlag = Annotated[bool, typer.Option("--force", help="Even while calls run.")]
+ForceFlag = Annotated[bool, typer.Option("--force", help="Stop even while calls are running.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -136,7 +138,8 @@ def _start(options: "Options") -> None:
     }
     if other := [flag_of(name) for name, value in options.given().items() if in_force.get(name) != value]:
         raise HarnessError(
-            f"It was started with another {', '.join(other)}. `harness daemon restart` takes flags."
+            f"It was started with a different {', '.join(other)}. To change that, give the flags to "
+            "`harness daemon restart`."
         )
     mark_on_demand(False)
 
@@ -203,7 +206,8 @@ def status(as_json: JsonFlag = False) -> None:
         print(control.NOT_RUNNING)
         if stale:
             print(
-                f"The last one did not stop in order, and left a stale control.json. Its log is {log_path()}."
+                "The previous daemon did not stop cleanly, and left a stale control.json. "
+                f"Its log is {log_path()}."
             )
     raise typer.Exit(1)
 

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 OutputFlag = Annotated[
-    Path | None, typer.Option("--output", metavar="DIR", help="Where its files go; else ./pmcp-demo.")
+    Path | None,
+    typer.Option("--output", metavar="DIR", help="The folder for its files. By default ./pmcp-demo."),
 ]
 
 

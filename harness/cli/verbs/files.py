@@ -81,7 +81,12 @@ def get(
 
 def put(
     context: typer.Context,
-    path: Annotated[Path, typer.Argument(readable=False, help="It keeps its name, which must be free.")],
+    path: Annotated[
+        Path,
+        typer.Argument(
+            readable=False, help="The file to send. The workspace must have no file of that name."
+        ),
+    ],
     workspace: WorkspaceFlag = None,
     as_json: JsonFlag = False,
 ) -> None:

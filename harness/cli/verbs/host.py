@@ -22,7 +22,9 @@ DigestFlag = Annotated[
 KeepListsFlag = Annotated[
     bool, typer.Option("--keep-lists", help="Take away the grants, and keep the domain lists in force.")
 ]
-SystemFlag = Annotated[bool, typer.Option("--system", help="The approval that only root can write.")]
+SystemFlag = Annotated[
+    bool, typer.Option("--system", help="Use the system approval, which only root can write.")
+]
 
 
 def register(app: typer.Typer) -> None:
@@ -96,7 +98,7 @@ def allow(
     consent.obtain(found, grants, yes, ["host", "allow", *allowed])
     draft.save()
     consent.put_in_force(found)
-    print("\nApproved. This project's agents have it from their next call.")
+    print("\nApproved. This project's agents can use it from their next call.")
 
 
 def approve(digest: DigestFlag = None, system: SystemFlag = False) -> None:
@@ -158,7 +160,9 @@ def revoke(keep_lists: KeepListsFlag = False) -> None:
             had_grants = approval.host != kept.host or approval.problem
             done = "Revoked the grants" if had_grants else "There were no grants to revoke"
             print(f"{done} in {directory}. Its domain lists stay in force.")
-            section("From their next call, for its servers", [*describe(kept.host), "No app starts."])
+            section(
+                "For this project's servers, from their next call", [*describe(kept.host), "No app starts."]
+            )
         else:
             remove_approval(directory)
             log_command("revoke", f"revoked the approval of {project}")
@@ -178,7 +182,7 @@ def _tell_removal(directory: Path, approval: "Approval", keep_lists: bool) -> No
             f"This widens access: {before}. The browser can now reach every public site. "
             "`harness host approve` puts pmcp.toml in force again, with any domain lists that it has."
         )
-    print("From their next call, its browser is public-only and its desktop launches nothing.")
+    print("From the next call, its browser can reach only public sites and its desktop can start no apps.")
 
 
 def _restricts(approval: "Approval") -> bool:
@@ -193,6 +197,6 @@ def _check_revocation(approval: "Approval", keep_lists: bool) -> None:
     if not keep_lists and _restricts(approval) and (mark := agent_variable()):
         step = approval.problem if approval.damaged else "--keep-lists takes away only the grants."
         raise HarnessError(
-            f"Nothing was revoked: that would widen access, which is for a person, and {mark} shows "
-            f"that a coding agent runs this command. {step}"
+            f"Nothing was revoked: that would widen access, which only a person may do, and {mark} shows "
+            f"that a coding agent is running this command. {step}"
         )

@@ -27,23 +27,31 @@ def register(app: typer.Typer) -> None:
 
 
 def log(
-    workspace: Annotated[str | None, typer.Option(metavar="NAME", help="Also a deleted one.")] = None,
+    workspace: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Only this workspace's entries, even if it was deleted."),
+    ] = None,
     team: Annotated[str | None, typer.Option(metavar="NAME", help="Only that team's entries.")] = None,
     since: Annotated[
         str | None, typer.Option(metavar="TIME", help="30m, 2h, 7d, 2026-03-31 or 2026-03-31T14:00.")
     ] = None,
     refused: Annotated[bool, typer.Option("--refused", help="Only refused calls and connections.")] = False,
-    find: Annotated[str, typer.Option(metavar="TEXT", help="Only entries with this text, in any case.")] = "",
+    find: Annotated[
+        str, typer.Option(metavar="TEXT", help="Only entries with this text, ignoring case.")
+    ] = "",
     limit: Annotated[
         int | None,
         typer.Option(
-            metavar="N", min=1, max=10**9, help=f"The last N that match: {USUAL_LIMIT}, or all as JSON."
+            metavar="N",
+            min=1,
+            max=10**9,
+            help=f"Show the last N that match. By default {USUAL_LIMIT}, or all as JSON.",
         ),
     ] = None,
     after: Annotated[
         int, typer.Option(metavar="ID", min=0, max=10**18, help="Only entries with a higher id.")
     ] = 0,
-    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on printing what comes.")] = False,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing new entries.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Show what agents did, what was refused, and what people decided. Oldest first."""

@@ -103,8 +103,8 @@ def _tell_moves(moves: Sequence["Move"], check: bool) -> None:
         variable, old = f"{move.variable} of {quoted(move.server)}", quoted(move.old, 200)
         if move.new is None:
             said = (
-                f"Kept: {variable} is {old}, which your shell does not set. That server reads other settings "
-                "than your commands do. If that is not meant, take it out of the clients' files."
+                f"Kept: {variable} is {old}, which your shell does not set. That server and your commands "
+                "read different settings. If you did not intend that, remove it from the clients' files."
             )
         else:
             said = (

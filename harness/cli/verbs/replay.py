@@ -21,13 +21,16 @@ def replay(
     approved: ApprovedFlag = None,
     config: ConfigFlag = None,
     base_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="In place of the origin of each flow's first page.")
+        str | None,
+        typer.Option(metavar="URL", help="Use this instead of the origin of each flow's first page."),
     ] = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Also fail on an uncaught error or a 5xx.")
     ] = False,
-    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit's XML.")] = None,
-    report: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a page for each flow.")] = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a JUnit XML report.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write an HTML report for each flow.")
+    ] = None,
     timeout: Annotated[
         int, typer.Option(metavar="SECONDS", min=0, max=60, help="How long a step waits for its target.")
     ] = 10,
@@ -44,7 +47,9 @@ def replay(
     from harness.replay.servers import Setup
 
     if base_url is not None and (not origin_of(base_url) or re.search(r"[?#\s]", base_url)):
-        raise BadInput("--base-url is an address such as https://staging.example or http://localhost:8000.")
+        raise BadInput(
+            "--base-url must be an address such as https://staging.example or http://localhost:8000."
+        )
     # A folder that holds none stands for itself, and is refused.
     files = [file for path in paths for file in sorted(path.glob(f"**/*{SUFFIX}")) or [path]]
     flows = [flow.moved_to(base_url) if base_url else flow for flow in map(read_flow, files)]
@@ -57,5 +62,5 @@ def replay(
         if anyio.run(replay_flows, flows, Setup(control, flags, log), rules, junit, report):
             return
     if not approved:
-        print("Without --approved, only public sites are open. See --approved auto.", file=sys.stderr)
+        print("Without --approved, only public sites can be reached. See --approved auto.", file=sys.stderr)
     raise typer.Exit(1)

@@ -15,7 +15,11 @@ def register(app: typer.Typer) -> None:
 def stdio(
     workspace: Annotated[
         str | None,
-        typer.Option("--workspace", metavar="NAME", help="Made at first use. By default `default`."),
+        typer.Option(
+            "--workspace",
+            metavar="NAME",
+            help="The workspace to use, created at first use. By default `default`.",
+        ),
     ] = None,
     approved: ApprovedFlag = None,
     config: ConfigFlag = None,

@@ -16,7 +16,7 @@ from harness.common.text import printable, quoted
 if TYPE_CHECKING:
     from harness.policy.control_file import ControlFile
 
-NameArgument = Annotated[str, typer.Argument(help="A team of control.toml.")]
+NameArgument = Annotated[str, typer.Argument(help="A team named in control.toml.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -87,7 +87,7 @@ def _tell_daemon() -> str:
         if daemon := control.find():
             control.ask(daemon, "POST", "/api/teams/refresh")
     except HarnessError as error:
-        return f" Calls that run under it may not have been stopped yet: {error}"
+        return f" Calls that use it may not have been stopped yet: {error}"
     return ""
 
 

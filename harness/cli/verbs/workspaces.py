@@ -53,7 +53,7 @@ def rename(old: Annotated[str, typer.Argument(help="A name, TEAM/NAME or an id."
 
 def delete(
     name: Annotated[str, typer.Argument(help="A name, TEAM/NAME or an id.")],
-    force: Annotated[bool, typer.Option("--force", help="Even while it is in use.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Delete it even while it is in use.")] = False,
 ) -> None:
     """Delete a workspace, with its tabs, logins and downloads."""
     import anyio

@@ -52,12 +52,15 @@ class Confirmations:
             return Decision.PERMITTED
         team = logged.entry.place.team
         if sum(each.logged.entry.place.team == team for each in self.waiting.values()) >= MAX_WAITING:
-            raise HarnessError(f"{MAX_WAITING} calls wait for a person already. This one was not run.")
+            raise HarnessError(
+                f"{MAX_WAITING} calls are already waiting for a person. This one was not run. "
+                "Call again later."
+            )
         text = json.dumps(intent.call.arguments, ensure_ascii=False)
         if len(text) > MAX_ARGUMENT_CHARS:
             raise HarnessError(
-                f"{intent.call.tool} needs a person's yes, and its arguments are too long for one to read "
-                f"({MAX_ARGUMENT_CHARS:,} characters at most). It was not run."
+                f"{intent.call.tool} needs a person's confirmation, and its arguments are too long for a "
+                f"person to read ({MAX_ARGUMENT_CHARS:,} characters at most). It was not run."
             )
         id, expires = secrets.token_hex(4), time.time() + seconds
         asked = Confirmation(id, logged, intent, word(intent), _escaped(text), expires)
@@ -77,8 +80,8 @@ class Confirmations:
         asked = self.waiting.get(id)
         if not asked or asked.logged.is_complete:
             raise HarnessError(
-                f"No call waits under {quoted(id, 40)}: it was answered, cancelled or out of time. "
-                "`harness approvals` lists those that wait."
+                f"No call with the id {quoted(id, 40)} is waiting: it was answered, was cancelled or timed "
+                "out. `harness approvals` lists the waiting calls."
             )
         return asked
 
@@ -90,7 +93,7 @@ class Confirmations:
             if not (site := asked.intent.subject.site):
                 raise HarnessError(
                     f"This {tool} call does not act on exactly one known site, so it can be allowed only "
-                    "once. It still waits."
+                    "once. It is still waiting."
                 )
             self.permits.give(asked.logged.entry.place, tool, site)
         del self.waiting[id]

@@ -76,7 +76,7 @@ async function showPicture(row, approval) {
       mark.classList.toggle("point", !outline[2] && !outline[3]);
     });
   } catch (error) {
-    setText(row.querySelector("figcaption"), `The picture did not come. ${error.message}`);
+    setText(row.querySelector("figcaption"), `The picture could not be loaded. ${error.message}`);
   }
   shot.onclick = () => {
     shot.ariaPressed = row.classList.toggle("enlarged");

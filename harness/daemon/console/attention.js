@@ -15,7 +15,7 @@ const sight = new IntersectionObserver((entries) => {
 }, { rootMargin: "-40px 0px" }); // a mere edge does not count
 
 const outOfSight = () => [...cards].filter(([, { inSight }]) => !inSight).map(([card]) => card);
-const waitForYou = (number) => (number === 1 ? "1 call waits for you" : `${number} calls wait for you`);
+const waitForYou = (number) => (number === 1 ? "1 call is waiting for you" : `${number} calls are waiting for you`);
 
 /** `waiting` are the elements of all cards that need a person. */
 export function drawAttention(waiting) {
@@ -54,7 +54,7 @@ function notify(card) {
   if (window.Notification?.permission !== "granted" || (!document.hidden && document.hasFocus())) return null;
   try {
     const options = { body: card.querySelector(".who").textContent, tag: card.dataset.key, requireInteraction: true };
-    const notification = new Notification("An agent waits for you", options);
+    const notification = new Notification("An agent is waiting for you", options);
     notification.onclick = () => {
       window.focus();
       show(card);

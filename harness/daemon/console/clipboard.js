@@ -33,7 +33,7 @@ function write() {
 
 on("copied", ({ id, text }) => {
   if (text === null) toast("Nothing was copied: copying is off here, since the page may hold a secret.");
-  if (text === "") toast("That is no text, or is too long for your own clipboard. You can paste it in the view.");
+  if (text === "") toast("That is not text, or is too long for your own clipboard. You can paste it in the view.");
   unwritten = { id, text: text || " " }; // given nothing, a browser may keep what it has
   write();
 });

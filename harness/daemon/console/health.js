@@ -34,7 +34,7 @@ async function examine() {
   isStale = true;
   if (isExamining) return;
   isExamining = byId("examine").ariaDisabled = true;
-  forget("Trying things out…");
+  forget("Running the checks…");
   let checks;
   while (isStale) {
     isStale = false;

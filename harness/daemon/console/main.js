@@ -51,7 +51,7 @@ function whoIsIn(each) {
 
 function showHeading() {
   setText(byId("name"), labelOf(workspace));
-  setText(byId("state"), isAsking(workspace) ? "waits for you" : workspace.state);
+  setText(byId("state"), isAsking(workspace) ? "waiting for you" : workspace.state);
   byId("state").dataset.state = isAsking(workspace) ? "asking" : workspace.state;
   const names = clientsOf(workspace).map((client) => client.name);
   setText(byId("clients"), [...new Set(names)].join(", ") || "no client");

@@ -44,7 +44,7 @@ async function load() {
   const mine = ++turn;
   const { path, values, message } = await request("GET", "/api/settings").catch((error) => error);
   if (mine !== turn) return;
-  setText(byId("settings-problem"), values ? "" : `The settings cannot be read. They come back here once this is fixed: ${message}`);
+  setText(byId("settings-problem"), values ? "" : `The settings cannot be read. They will appear here once this is fixed: ${message}`);
   form.hidden = !values;
   if (!values) return;
   setText(byId("settings-path"), path);
@@ -53,7 +53,7 @@ async function load() {
     if (edited.includes(key) || same(value, bases.get(key)?.value)) continue;
     const isNews = bases.has(key);
     rebase(key, value);
-    if (isNews) say("The file has changed, and the form with it.");
+    if (isNews) say("The file has changed, so the form was updated.");
   }
   return values;
 }

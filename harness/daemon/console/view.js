@@ -121,7 +121,7 @@ function showFrame() {
   setText(byId("blank-text"), text);
   setText(byId("wake"), action);
   byId("wake").hidden = live;
-  const busy = inControl() && isKeptWaiting && "The page is busy. Your input is kept until it responds; the address bar leaves it.";
+  const busy = inControl() && isKeptWaiting && "The page is busy. Your input is kept until it responds. To leave it, use the address bar.";
   setText(byId("view-notice"), busy || (frame?.notice !== text && frame?.notice) || "");
   showPageDialog(frame?.dialog, inControl() && perform);
 }
@@ -155,7 +155,7 @@ on("lost", () => {
   if (!workspace) return;
   setText(byId("state"), "not connected");
   byId("state").dataset.state = "failed";
-  const held = `The connection is lost, so you are not in control. Unless it is back within about ${state.reconnect_seconds} s of that, the agent goes on without you.`;
+  const held = `The connection is lost, so you are not in control. Unless it is back within about ${state.reconnect_seconds} s of being lost, the agent continues without you.`;
   if (mine) setText(byId("control-notice"), held);
   render();
   showFrame();

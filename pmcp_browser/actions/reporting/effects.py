@@ -30,7 +30,7 @@ async def describe_side_effects(world: World | None) -> list[str]:
 def _icon_in_words(icon: Json) -> str:
     name = icon.get("came", icon.get("went"))
     verb = (
-        "went from beside"
+        "disappeared beside"
         if "came" not in icon
         else "changed beside"
         if "went" in icon
@@ -53,10 +53,10 @@ def _in_words(tab: Tab, world: World, found: Json, *, had_input: bool) -> list[s
     if icon := found.get("icon"):
         told.append(_icon_in_words(icon))
     elif found.get("look"):
-        told.append("Its look changed, but no text did. browser_screenshot shows how.")
+        told.append("Its appearance changed, but no text did. browser_screenshot shows how.")
     elif elsewhere := found.get("elsewhere"):
         part = "the page" if elsewhere is True else Element(tab, world, elsewhere)
-        told.append(f"The look of {part} changed, but no text did. browser_screenshot shows how.")
+        told.append(f"The appearance of {part} changed, but no text did. browser_screenshot shows how.")
     if found.get("scrolled"):
         told.append("The page, or a box in it, scrolled.")
     if found.get("focused") and had_input:
@@ -64,7 +64,7 @@ def _in_words(tab: Tab, world: World, found: Json, *, had_input: bool) -> list[s
     if found.get("selected"):
         told.append(f"Selected: {found['selected']:,} characters.")
     if not told and found.get("drawing") and had_input:
-        told.append("No text has changed. A canvas or a video may have: browser_screenshot shows it.")
+        told.append("No text has changed. A canvas or video may have changed: check with browser_screenshot.")
     if not told and found.get("markup"):
         told.append("The page's script changed only parts that cannot be seen now.")
     return told

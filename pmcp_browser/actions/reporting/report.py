@@ -190,7 +190,7 @@ class ActionReport:
         self._page = first_look(reading, earlier, self._room())
         tab.shared.events.drop_messages_in(self._page)
         if not reading.lines and tab.url != BLANK:
-            self._page.append(notice("Nothing is visible yet. browser_wait waits for text."))
+            self._page.append(notice("Nothing is visible yet. Use browser_wait to wait for text."))
 
     async def _tell_same_page(self) -> None:
         tab = self._tab
@@ -236,7 +236,7 @@ class ActionReport:
         calls = [each for each in requests if each.kind in CALLS]
         if waiting := [each for each in calls if not each.finished and each.status is None]:
             self._events.append(
-                f"No answer yet from {shown(waiting[0].url, 120)}: browser_wait waits for more."
+                f"No answer yet from {shown(waiting[0].url, 120)}. To wait longer, use browser_wait."
             )
 
     async def _tell_downloads(self) -> None:
@@ -251,7 +251,7 @@ class ActionReport:
         )
         for download in downloads.since(self.since)[:5]:
             if download.state == "running":
-                self._events.append(f"{download.describe()}. browser_downloads follows it.")
+                self._events.append(f"{download.describe()}. browser_downloads shows its progress.")
             if download.name.lower().endswith(".pdf") or (request and request.mime_type == "application/pdf"):
                 tab.memory.pdf = download
                 self._events.append("It is a PDF: browser_read gives its text.")
@@ -288,7 +288,7 @@ def _first_events(events: list[str]) -> tuple[str, ...]:
     fitting = max(1, sum(size <= MAX_CHANGE_CHARS for size in accumulate(map(len, events))))
     if fitting >= len(events):
         return tuple(events)
-    rest = f"{len(events) - fitting} more events were cut: browser_network and browser_tabs tell more."
+    rest = f"{len(events) - fitting} more events were cut: browser_network and browser_tabs show more."
     return *events[:fitting], rest
 
 

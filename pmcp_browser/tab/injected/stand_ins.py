@@ -6,7 +6,7 @@ from pmcp_browser.chromium.cdp import Json, Session
 from pmcp_browser.tab.event_queue import EventQueue
 from pmcp_browser.tab.injected.scripts import script
 
-PRINT_NOTICE = "The page asked to be printed, and nothing was. browser_pdf saves it as printed."
+PRINT_NOTICE = "The page asked to print, but nothing was printed. browser_pdf saves it as a PDF."
 _PRINT_BINDING = f"p{secrets.token_hex(6)}"
 
 

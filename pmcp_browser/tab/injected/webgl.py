@@ -6,7 +6,7 @@ from pmcp_browser.tab.injected.scripts import WEBGL_BINDING
 
 WEBGL_IS_OFF = (
     "The page asked for WebGL, which is off, so it may fail or draw nothing. A person can set "
-    "browser.webgl = true in control.toml, a weaker mode, and restart the server."
+    "browser.webgl = true in control.toml, which weakens security, and restart the server."
 )
 
 

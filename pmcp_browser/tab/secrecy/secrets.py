@@ -71,9 +71,12 @@ class Secrets:
             case SecretRefusal.HEADER_ONLY:
                 cause = "it is never typed, but sent to its origins as a header. Just load the page"
             case SecretRefusal.NOT_A_PASSWORD_FIELD:
-                cause = "it is a password, and that is no password field. If the page shows it, hide it first"
+                cause = (
+                    "it is a password, and that is not a password field. "
+                    "If the page is set to show the password, hide it first"
+                )
             case SecretRefusal.ORIGIN:
-                cause = f"that belongs to {_named(destination.origin)}, and {only}"
+                cause = f"that field belongs to {_named(destination.origin)}, and {only}"
             case SecretRefusal.POSTS_ELSEWHERE:
                 cause = f"its form is sent to {_named(destination.action)}, and {only}"
         raise HarnessError(f"The secret {name} was not given to {what}: {cause}.")

@@ -131,4 +131,4 @@ def test_a_log_that_is_damaged_moved_or_newer_is_said_and_what_waited_is_saved(l
             assert not call.call.unlogged and len(entries()) == saved
     with closing(sqlite3.connect(folder / "activity.db")) as database:
         database.execute("PRAGMA user_version = 2")
-    assert "of a later release" in run("harness", "log").stderr
+    assert "written by a later release" in run("harness", "log").stderr

@@ -46,7 +46,7 @@ def test_approve_edit_approve_revoke():
     shown = approve_at_a_terminal(b"y\n").stdout
     assert "+ added: The browser can reach localhost:22" in shown
     assert "- removed: The browser can reach localhost:5173" in shown
-    assert "unguarded" in shown and "whole home folder" in shown and "\x1b" not in shown
+    assert "unrestricted access" in shown and "whole home folder" in shown and "\x1b" not in shown
     assert read_approval(directory).host.browser.allow_private == ["localhost:22"]
 
     Path("pmcp.toml").write_text("no longer [toml")
@@ -139,7 +139,7 @@ def test_a_narrowed_approval_is_told_from_an_edited_file():
     approve_with(LISTS)
     said = run("harness", "host", "revoke", "--keep-lists").stdout
     assert "Revoked the grants" in said and "only those listed: *.shop.test" in said
-    assert "public-only" not in said and "localhost" not in said
+    assert "only public sites" not in said and "localhost" not in said
     assert status()["narrowed"] is True and "grants were revoked" in run("harness", "host", "status").stdout
     assert "no grants to revoke" in run("harness", "host", "revoke", "--keep-lists").stdout
 

@@ -227,7 +227,7 @@ def test_a_link_is_followed_only_within_the_project(project, tmp_path):
     assert (project / ".mcp.json").is_symlink() and "/bin/web" in (project / "shared.json").read_text()
     assert (project / "shared.json").stat().st_mode & 0o777 == 0o640
     (project / ".cursor").symlink_to(tmp_path)
-    with pytest.raises(BadFile, match="out of the project"):
+    with pytest.raises(BadFile, match="outside the project"):
         update_client(CLIENTS["cursor"], project, SERVERS, write=True)
     assert not (tmp_path / "mcp.json").exists()
 

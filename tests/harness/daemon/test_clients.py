@@ -49,8 +49,8 @@ async def test_each_client_has_its_own_current_tab(shared, site):
 
         await b.do("browser_close_tab", tab=tab_of_a)
         refusal = await a.refused("browser_type", selector="input", text="pears")
-        assert "has been closed" in refusal and await item_of(b) == "Beta:none"
-        assert "has changed to tab" in await a.do("browser_snapshot")
+        assert "current tab was closed" in refusal and await item_of(b) == "Beta:none"
+        assert "you are now in tab" in await a.do("browser_snapshot")
         await a.do("browser_type", selector="input", text="pears", clear=True)
         assert await item_of(b) == "Beta:pears"
 
@@ -58,7 +58,7 @@ async def test_each_client_has_its_own_current_tab(shared, site):
 async def test_clients_that_cannot_be_told_apart_hear_that_the_tab_changed(shared, site):
     async with shared.agent("stateless") as a, shared.agent("stateless") as b:
         await a.do("browser_navigate", url=site.url("/a"))
-        assert "changed" not in await a.do("browser_snapshot")
+        assert "changed" not in (reply := await a.do("browser_snapshot")) and "now in tab" not in reply
         await b.do("browser_new_tab", url=site.url("/b"))
         await b.do("browser_snapshot")
         assert re.match(r"! The current tab has changed to \w+, .*Beta", await a.do("browser_snapshot"))
@@ -184,5 +184,5 @@ async def test_a_client_that_closes_its_tab_does_not_slip_into_anothers(shared, 
         await b.do("browser_navigate", url=site.url("/b"))
         await a.do("browser_new_tab", url=site.url("/a"))
         await a.do("browser_close_tab")
-        assert "has been closed" in await a.refused("browser_navigate", url=site.url("/a"))
+        assert "current tab was closed" in await a.refused("browser_navigate", url=site.url("/a"))
         assert await item_of(b) == "Beta:none"

@@ -275,7 +275,7 @@ async def test_a_frame_is_no_way_around_the_card(scene):
     frames = "document.body.innerHTML = '<iframe src=/shop></iframe><iframe src=/bank></iframe>'"
     await scene.other.do("browser_eval", expression=frames)
     await scene.other.do("browser_wait", text="Transfer all money")
-    assert "Aim at that itself" in await scene.agent.refused("browser_click", selector="iframe")
+    assert "Target the inner element" in await scene.agent.refused("browser_click", selector="iframe")
     await scene.other.do("browser_eval", expression="frames[0].focus()")
     async with scene.waiting("browser_press", key="a") as card:
         await scene.other.do("browser_eval", expression="frames[1].focus()")

@@ -213,7 +213,7 @@ async def test_a_call_runs_only_after_a_yes_in_time(shared):
             assert (await asking).is_error == (verb == "deny")
             assert await pointer_of(agent) == place
         late = shared.run("approvals", "deny", question["id"])
-        assert late.returncode == 1 and "No call waits" in late.stderr
+        assert late.returncode == 1 and "No call with the id" in late.stderr
 
         given_up = asyncio.ensure_future(agent.call("computer_clipboard", text="pay\u202e\x1b[2K"))
         (question,) = await shared.until("approvals", 1)

@@ -30,7 +30,7 @@ def test_of_three_that_start_at_once_one_runs_and_a_stop_leaves_nothing(daemon):
     second = daemon.run("serve")
     assert second.returncode == 1 and f"already running (pid {daemon.process.pid}" in second.stderr
     other_flags = daemon.run("daemon", "start", "--token", "another")
-    assert other_flags.returncode == 1 and "another --token" in other_flags.stderr
+    assert other_flags.returncode == 1 and "a different --token" in other_flags.stderr
 
     state = json.loads(daemon.do("daemon", "status", "--json"))
     assert state["version"] == version() and state["url"] == f"http://127.0.0.1:{daemon.port}/mcp"

@@ -26,7 +26,7 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     ("text", "told"),
     [
-        ("", ":1: a flow begins with `format = 1`"),
+        ("", ":1: a flow must begin with `format = 1`"),
         ("\nformat = 2", ":2: .* a later release"),
         ("format = 1", ":1: a flow needs steps"),
         ("format = 1\n\n[[steps]]", ':3: unknown key "steps"'),

@@ -98,7 +98,7 @@ def test_a_missing_approval_is_public_only(project):
     directory = approve(project, TOML)
     (directory / APPROVAL_FILE).unlink()
     approval = read_approval(directory)
-    assert approval.host == HostPolicy() and not approval.damaged and "public-only" in approval.problem
+    assert approval.host == HostPolicy() and not approval.damaged and "only public sites" in approval.problem
 
 
 def test_no_directory_is_no_problem():

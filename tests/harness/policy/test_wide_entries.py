@@ -63,7 +63,7 @@ def test_a_typed_range_needs_a_port_and_a_path_is_no_range():
 def test_a_person_is_told_what_a_wide_entry_hides():
     assert cautions(host("10.0.4.0/24:443", "localhost:1-9")) == []
     told = " ".join(cautions(host("0.0.0.0/0:*", "*.corp.example:443", allow_domains=["example.com"])))
-    for words in ("own loopback", "metadata", "make a name under corp.example", "not looked up"):
+    for words in ("own loopback", "metadata", "create a name under corp.example", "not looked up"):
         assert words in told
 
 

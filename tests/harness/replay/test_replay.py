@@ -82,7 +82,7 @@ def test_it_never_guesses_and_is_confined_and_a_failure_stops_only_its_flow(repl
         )
         assert not other.requests
     assert result.returncode == 1 and "/hit" not in site.paths() and "/late" not in site.paths()
-    assert "twice.flow.toml:7: step 2 of 3" in result.stdout and "fits 2 elements" in result.stdout
+    assert "twice.flow.toml:7: step 2 of 3" in result.stdout and "matches 2 elements" in result.stdout
     assert "(loopback)" in result.stdout and "passed lenient.flow.toml" in result.stdout
     strict = replay("lenient.flow.toml", "--strict")
     assert strict.returncode == 1 and "nothing is not defined" in strict.stdout

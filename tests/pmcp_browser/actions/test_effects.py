@@ -9,8 +9,8 @@ pytestmark = pytest.mark.anyio
 STYLE = "<style>.on { background: red } svg { visibility: hidden } .on > svg { visibility: visible }</style>"
 TICK = "<svg class=tick width=10 height=10><rect width=9 height=9 /></svg>"
 EFFECTS = {
-    "look": ("this.classList.add('on')", "", "Its look changed"),
-    "look elsewhere": ("box.className = 'on'", "<p style='margin: 99px' id=box>Box", "The look of ["),
+    "look": ("this.classList.add('on')", "", "Its appearance changed"),
+    "look elsewhere": ("box.className = 'on'", "<p style='margin: 99px' id=box>Box", "The appearance of ["),
     "icon": (
         f"this.insertAdjacentHTML('afterend', `{TICK}`); this.parentNode.className = 'on'",
         "",
@@ -86,7 +86,7 @@ async def test_a_new_page_of_a_site_leads_with_what_is_new_and_keeps_its_submit_
     site = await web.show(f"{menu}<p>Welcome <a href=/form>Order</a>", form=form, sent="Thanks")
     reply = await web.do("browser_click", selector='link "Order"')
     assert reply.splitlines()[2] == "# Order"
-    assert "Department" not in reply and "80 lines of menus" in reply
+    assert "Department" not in reply and "80 menu lines" in reply
     assert len(reply) < 2400
     assert "Thanks" in await web.do("browser_click", ref=ref_of(reply, "button", "Submit"))
     await web.do("browser_navigate", url=site.url())

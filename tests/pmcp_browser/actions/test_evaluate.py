@@ -16,7 +16,7 @@ RESULTS = {
     "const four = await 4; return four // done": "4",
     "const five = () => { return 5 }; await five()": "5",
     "five": "() => { return 5 }",
-    "function six() { return 6 }": "undefined\n! That declared a function, and did not call it.",
+    "function six() { return 6 }": "undefined\n! The expression declared a function but did not call it.",
     "six()": "6",
     "'two\\nlines'": "two\nlines",
     "''": '""',

@@ -213,7 +213,7 @@ async def test_a_target_that_moves_is_hit_or_nothing_is(web):
         f"{kind}:{name}" for name in ("once", "slow") for kind in ("mousedown", "click")
     ]
     await web.value("void (once.onpointermove = () => once.style.top = once.offsetTop ? 0 : '100px')")
-    assert "moves away" in await web.refused("browser_click", selector="#once")
+    assert "moved or was covered" in await web.refused("browser_click", selector="#once")
     assert await received(web, "mousedown", "mouseup", "click") == []
 
 
@@ -224,7 +224,7 @@ async def test_a_press_that_the_browser_hands_to_the_parent_is_not_called_a_clic
         <div id=row><button id=always onmouseover='row.append(this)'>A</button>
         <button id=once onmouseover='row.append(this); this.onmouseover = null'>B</button></div>""",
     )
-    assert "it had the press, but no click" in await web.do("browser_click", selector="#always")
+    assert "before mouse up, so no click happened" in await web.do("browser_click", selector="#always")
     assert await received(web, "mousedown", "click") == ["mousedown:row"]
     assert "Clicked" in await web.do("browser_click", selector="#once")
     assert await received(web, "mousedown", "click") == ["mousedown:once", "click:once"]
@@ -239,14 +239,14 @@ async def test_a_release_follows_a_target_that_its_press_has_shifted(web):
     await web.do("browser_type", selector="#i", text="a")
     await web.do("browser_click", selector="#send")
     assert await received(web, "mousedown", "click") == ["mousedown:send", "click:send"]
-    assert "it had the press, but no click" in await web.do("browser_click", selector="#option")
+    assert "before mouse up, so no click happened" in await web.do("browser_click", selector="#option")
 
 
 async def test_a_press_that_is_not_seen_to_arrive_is_not_called_done(web):
     swallow = """for (const type of ["pointerdown", "mousedown"])
         addEventListener(type, (event) => event.stopImmediatePropagation(), true)"""
     await web.show(f"<script>{swallow}</script><button>Go</button>")
-    assert "not seen to arrive" in await web.refused("browser_click", selector="button")
+    assert "Could not confirm that the mouse press" in await web.refused("browser_click", selector="button")
 
 
 async def test_a_picker_of_the_browser_is_not_left_in_the_way(web):
@@ -256,7 +256,7 @@ async def test_a_picker_of_the_browser_is_not_left_in_the_way(web):
         "<input type=color><input id=i>",
     )
     assert "browser_type" in await web.refused("browser_click", selector="#m")
-    assert "browser_type sets it" in await web.do("browser_click", selector="#s")
+    assert "Set the value with browser_type" in await web.do("browser_click", selector="#s")
     await web.do("browser_type", selector="#s", text="M")
     await web.do("browser_click", selector="[type=color]")
     await web.do("browser_type", selector="#i", text="typed")

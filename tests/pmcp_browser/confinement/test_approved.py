@@ -20,7 +20,7 @@ async def test_a_running_server_follows_its_approval(scene):
     directory = approval_directory(scene.project)
     async with scene.browser("--approved", directory) as agent:
         refusal = await agent.refused("browser_navigate", url=dev.url())
-        assert "allow dev.test:5173`" in refusal and "public-only" in refusal and dev.requests == []
+        assert "allow dev.test:5173`" in refusal and "only public sites" in refusal and dev.requests == []
 
         scene.approve(allow_private=["dev.test:5173", "localhost:*"], deny_domains=["ads.test"])
         await agent.do("browser_navigate", url=dev.url())

@@ -75,8 +75,8 @@ async def test_a_name_in_a_range_is_reached_but_not_trusted(scene, lab):
         wiki.pages["/app"] = f"<script src={cdn.url('/app.js')}></script>Real"
         await agent.do("browser_mock", url="/made-up", body=f"<script>{pay}</script>")
         await agent.do("browser_mock", url="/app.js", body=pay, content_type="text/javascript")
-        assert "runs no scripts" in await agent.do("browser_navigate", url=wiki.url("/made-up"))
-        assert "cannot give code" in await agent.do("browser_navigate", url=wiki.url("/app"))
+        assert "cannot run scripts" in await agent.do("browser_navigate", url=wiki.url("/made-up"))
+        assert "cannot supply code" in await agent.do("browser_navigate", url=wiki.url("/app"))
         await agent.do("browser_navigate", url=cdn.url("/made-up"))
         await scene.wait_for(["/pay"], cdn.paths)
         assert "/pay" not in wiki.paths()
@@ -143,7 +143,7 @@ async def test_a_named_profile_brings_no_page_from_outside_into_a_range(scene, l
         lab.dns["moving.test"] = [STAGING]
         scene.approve(allow_private=[f"{RANGE}:443"])
         replies = [await agent.do("browser_navigate", url=url) for url in urls]
-        assert "only at a launch" in replies[0] and all("New" in reply for reply in replies)
+        assert "must restart to use it" in replies[0] and all("New" in reply for reply in replies)
         assert inner.paths() == ["/cached", "/kept"] and inner.requests[0].headers["Cookie"] == "id=ada"
 
 

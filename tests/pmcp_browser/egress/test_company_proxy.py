@@ -331,7 +331,7 @@ async def test_a_browser_works_through_squid_and_is_told_what_that_refuses(compa
 async def test_a_browser_with_no_outside_dns(company):
     settings = company.settings(UPGRADING, proxy_resolves=True)
     async with browsing(company.lab, company.home, config=settings) as web:
-        assert "a weaker mode" in await web.do("browser_navigate", url="http://far.test/")
+        assert "weakens security" in await web.do("browser_navigate", url="http://far.test/")
         assert await web.value(OPEN_SOCKET % "ws://far.test/") == "hello"
         await web.do("browser_mock", url="*/price", body="12")
         assert await web.value("fetch('/price').then((each) => each.text())") == "12"
@@ -372,7 +372,7 @@ def test_doctor_tries_the_proxy(company):
         (f'browser.proxy = "{USUAL}"', "fail", "wants a sign-in, and none is set"),
         (company.settings(USUAL, proxy_password="hunter2"), "fail", "names no secret"),
         (company.settings(USUAL.replace("http", "https")), "fail", "does not speak TLS"),
-        (company.settings(kerberos), "fail", "takes no Basic sign-in"),
+        (company.settings(kerberos), "fail", "does not accept Basic sign-in"),
         ("", "warn", "https_proxy is set"),
     ]:
         row = proxy_row(company, settings, https_proxy="http://ada:hunter2@127.0.0.1:3128")

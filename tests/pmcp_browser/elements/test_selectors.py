@@ -76,7 +76,7 @@ async def test_several_matches_fail_and_are_listed_with_working_refs(web):
     await web.show(PAGE)
     for selector in ('button "Confirm"', "table >> button", "text=Edit"):
         reply = await web.refused("browser_click", selector=selector)
-        assert "fits 2 elements" in reply
+        assert "matches 2 elements" in reply
     assert await web.value("window.hit") is None
     assert 'in "Bolt M8' in reply
     await web.do("browser_click", ref=ref_of(reply, "button", "Edit"))
@@ -88,7 +88,7 @@ async def test_several_matches_fail_and_are_listed_with_working_refs(web):
 async def test_hidden_text_and_wrong_roles_match_nothing(web):
     await web.show(PAGE)
     await web.refused("browser_wait", selector="text=Secret", timeout=0)
-    assert 'The nearest: button "Send"' in await web.refused("browser_click", selector='link "Send"')
+    assert 'Closest matches: button "Send"' in await web.refused("browser_click", selector='link "Send"')
 
 
 async def test_what_lies_behind_a_modal_dialog_is_no_rival(web):

@@ -90,7 +90,7 @@ async def test_text_that_is_cut_masked_or_rejected_is_said(web):
     assert 'it holds "15"' in await not_typed(web, "#digits", "1.5")
     assert 'reformatted the text: it holds "AB-1"' in await type_in(web, "#upper", "ab-1")
     assert 'completed the text: it holds "Paris"' in await type_in(web, "#city", "Par")
-    assert "finds it invalid" in await type_in(web, "#mail", "nobody")
+    assert "says it is invalid" in await type_in(web, "#mail", "nobody")
 
 
 async def test_a_password_is_never_echoed(web):

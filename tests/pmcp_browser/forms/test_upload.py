@@ -116,7 +116,11 @@ async def test_an_input_that_cannot_take_the_files_says_why(web, files):
         "<input id=folder type=file webkitdirectory hidden><p>Text</p>"
     )
     assert "one file, not 2" in await web.refused("browser_upload", selector="#a", paths=["one.txt"] * 2)
-    for selector, words in (("#off", "disabled"), ("#folder", "a folder"), ("p", "no file chooser")):
+    for selector, words in (
+        ("#off", "disabled"),
+        ("#folder", "a folder"),
+        ("p", "did not open a file chooser"),
+    ):
         assert words in await web.refused("browser_upload", selector=selector, paths="one.txt")
     assert "Give the ref" in await web.refused("browser_upload", paths="one.txt")
     assert await web.value("[a, off, folder].map((each) => each.files.length)") == [0, 0, 0]

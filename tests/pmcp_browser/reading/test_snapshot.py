@@ -158,7 +158,7 @@ async def test_find_keeps_matching_lines_with_their_context(web):
     await web.show("".join(f"<p>line {n}" for n in range(50)) + '<p>See the <a href=/>"terms"</a> first')
     assert (await web.snapshot(find="LINE 20")).split("\n")[1:] == [f"line {n}" for n in range(18, 23)]
     assert "] link" in await web.snapshot(find='the "terms" first')
-    assert 'No line holds "absent"' in await web.snapshot(find="absent")
+    assert 'No line contains "absent"' in await web.snapshot(find="absent")
 
 
 async def test_page_two_continues_page_one_though_the_page_changes(web):
@@ -172,7 +172,7 @@ async def test_page_two_continues_page_one_though_the_page_changes(web):
     assert int(second[2].split()[-1]) == int(first.split("\n")[-2].split()[-1]) + 1
     assert "the last is page 3" in await web.refused("browser_snapshot", page=4)
     await web.do("browser_press", key="Tab")
-    assert "read anew" in await web.snapshot(page=2)
+    assert "was read again" in await web.snapshot(page=2)
 
 
 async def test_a_huge_table_and_a_huge_line_come_whole(web):

@@ -115,7 +115,7 @@ async def test_the_report_shows_the_page_as_text_offline_and_the_video_plays(web
     style = "position: fixed; left: 50%; top: 25%; width: 25%; height: 50%"
     await web.show(f'<button style="{style}" onclick="{script}">{hostile}</button>')
     await web.do("browser_record", action="start", video=True)
-    assert "recording already" in await web.refused("browser_record", action="start")
+    assert "already recording" in await web.refused("browser_record", action="start")
     await web.do("browser_click", selector="button")
     (web.home / "downloads").mkdir(exist_ok=True)
     (web.home / "downloads/taken.html").touch()

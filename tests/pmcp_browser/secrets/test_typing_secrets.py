@@ -64,7 +64,7 @@ async def test_it_goes_by_the_frames_own_origin(web):
 @pytest.mark.parametrize(
     ("html", "arguments", "cause"),
     [
-        (form(), {"selector": "#user"}, "no password field"),
+        (form(), {"selector": "#user"}, "not a password field"),
         (form(), {"secret": "shopp"}, 'no secret "shopp"'),
         (form(), {"secret": "api"}, "as a header"),
         (form(), {"text": "x"}, "either text or secret"),

@@ -53,16 +53,16 @@ def posted(site):
 
 async def test_no_script_runs_on_the_origin_before_or_after_the_typing(web):
     await visit(web, form())
-    assert "gets a secret" in await web.refused("browser_eval", expression="fetch('/planted')")
+    assert "is given a secret" in await web.refused("browser_eval", expression="fetch('/planted')")
     await web.do("browser_type", selector="#pw", secret="shop")
-    assert "gets a secret" in await web.refused("browser_eval", expression="pw.value")
+    assert "is given a secret" in await web.refused("browser_eval", expression="pw.value")
     await signs_in(web)
     assert "/planted" not in web.shop.paths()
 
 
 async def test_nor_through_a_frame_an_opener_or_another_tab(web):
     await visit(web, f"<iframe src={web.shop.url()}></iframe>", web.other)
-    assert "gets a secret" in await web.refused("browser_eval", expression="frames[0].pw.value")
+    assert "is given a secret" in await web.refused("browser_eval", expression="frames[0].pw.value")
     opens = (
         "window.open()",
         "window.open(window.URL.createObjectURL(new Blob(['x'], {type: 'text/html'})))",
@@ -77,7 +77,7 @@ async def test_nor_through_a_frame_an_opener_or_another_tab(web):
     for at in range(len(buttons)):
         tab = re.search(r"tab=(\w+)", await web.do("browser_click", selector=f'button "{at}"', tab=home))[1]
         refusal = await web.refused("browser_eval", expression="opener.pw.value", tab=tab)
-        assert ("gets a secret" if at < len(opens) else "SecurityError") in refusal
+        assert ("is given a secret" if at < len(opens) else "SecurityError") in refusal
         await web.do("browser_close_tab", tab=tab)
     await signs_in(web)
 
@@ -85,7 +85,7 @@ async def test_nor_through_a_frame_an_opener_or_another_tab(web):
 async def test_nor_in_a_blank_page_that_has_the_origin(web):
     await visit(web, "<a href=about:blank>Blank</a>")
     assert "about:blank" in await web.do("browser_click", selector="a")
-    assert "gets a secret" in await web.refused("browser_eval", expression="localStorage")
+    assert "is given a secret" in await web.refused("browser_eval", expression="localStorage")
 
 
 async def test_a_password_in_an_address_is_in_no_reply_and_fits_no_glob(web):
@@ -107,7 +107,7 @@ async def test_scripts_work_elsewhere_and_where_a_person_has_let_them(web):
 
 
 async def test_no_mock_answers_the_origin_or_its_pages(web):
-    assert "gets a secret" in await web.refused("browser_mock", url=web.shop.url("/*"), body="x")
+    assert "is given a secret" in await web.refused("browser_mock", url=web.shop.url("/*"), body="x")
     web.other.pages["/lib.js"] = "document.title = 'Real'"
     page = form() + f"<script src={web.other.url('/lib.js')} ></script>"
     await web.do(
@@ -117,7 +117,7 @@ async def test_no_mock_answers_the_origin_or_its_pages(web):
     assert "Planted" in await visit(web, page, web.other)
     for start in ("", "<meta name=referrer content=no-referrer>"):
         reply = await visit(web, start + page)
-        assert "Real" in reply and "No mock applies" in reply
+        assert "Real" in reply and "are not mocked" in reply
     await web.do("browser_type", selector="#pw", secret="shop")
     await signs_in(web)
     await web.do("browser_mock", clear=True)
@@ -147,10 +147,10 @@ async def test_no_picture_depends_on_the_value(web):
 async def test_what_cannot_be_concealed_is_not_pictured(web):
     style = "<style>p::after {content: attr(data-is)}</style><p id=out></p><a id=link>Link</a>"
     await typed(web, form(more='oninput="out.dataset.is = value"') + style)
-    assert "its style draws one" in await web.refused("browser_screenshot")
+    assert "its CSS displays one" in await web.refused("browser_screenshot")
     assert not leaks(await web.snapshot())
     await typed(web, form(more="oninput=\"link.href = '/?' + encodeURIComponent(value)\"") + style)
-    assert "holds a secret" in await web.refused("browser_pdf", save="link.pdf")
+    assert "contains a secret" in await web.refused("browser_pdf", save="link.pdf")
     assert not leaks(await web.do("browser_read"))
     await signs_in(web)
 

@@ -37,7 +37,7 @@ async def test_position_and_client_hints_outlive_a_death_and_end_with_a_close(la
         assert (headers["Sec-CH-UA-Mobile"], headers["Sec-CH-UA-Platform"]) == ("?1", '"Android"')
         await web.do("browser_emulate", reset=True, locale="fr")
         assert await web.value(f"[{PERMISSION}, navigator.userAgentData.platform]") == ["prompt", "Linux"]
-        assert "emulation of the profile default has ended" in await web.do("browser_close")
+        assert "emulation of the profile default ended" in await web.do("browser_close")
         await web.do("browser_navigate", url=site.url())
         assert await web.value("navigator.language") != "fr"
 

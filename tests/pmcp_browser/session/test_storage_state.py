@@ -70,7 +70,7 @@ async def test_a_profile_starts_signed_in_and_then_keeps_its_own_logins(lab, pmc
         await web.do("browser_close")
         file.write_text(with_cookie())
         record = pmcp_home / "browser/default.loaded.json"
-        assert f"deletes {record}" in await web.do("browser_navigate", url=shop.url())
+        assert f"must delete {record}" in await web.do("browser_navigate", url=shop.url())
         assert await web.value("localStorage.token") == "newer" and "id=ada" in cookies_sent(shop, "/")
 
         await web.do("browser_close")

@@ -50,7 +50,7 @@ async def test_a_page_in_an_endless_loop_can_be_gone_back_from(web, never):
     await start_on_signal(web, f"{BLOCK}; for (;;);", never, work="")
     reply = await web.do("browser_back")
     assert "Fine" in reply
-    assert "starts afresh" in reply
+    assert "the tab was reset" in reply
     assert await web.value("new Promise(done => setTimeout(() => done(2)))") == 2
 
 

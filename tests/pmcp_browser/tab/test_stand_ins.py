@@ -74,5 +74,5 @@ async def test_other_pickers_are_said_to_be_cancelled(web, click_to_run, picker)
 async def test_printing_is_told(web, script):
     await web.show(f"<iframe></iframe><button onclick=\"{script}; this.append('ne')\">Go</button>")
     reply = await web.do("browser_click", selector="button")
-    assert "asked to be printed" in reply
+    assert "asked to print" in reply
     assert 'button "Gone"' in reply

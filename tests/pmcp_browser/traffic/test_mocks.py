@@ -28,7 +28,7 @@ async def test_a_mock_answers_in_the_servers_place_and_is_marked_until_its_page_
     assert await web.value(ask("/items")) == "failed"
     assert "/items" not in site.paths()
     await web.do("browser_mock", url="/items", clear=True)
-    assert "has had mocked answers" in await web.snapshot()
+    assert "received mocked answers" in await web.snapshot()
     assert "mock" not in (await web.do("browser_reload")).lower()
     assert await web.value(ask("/items")) == [200, "real"]
 
@@ -63,7 +63,7 @@ async def test_a_mock_cannot_run_code_as_an_approved_host(web):
     approve(web.home / "project", '[host.browser]\nallow_private = ["localhost:5180"]', web.home)
     pay = f"fetch('{app.url('/pay')}', {{method: 'POST', mode: 'no-cors'}})"
     await web.do("browser_mock", url="/made-up", body=f"<h1>Mocked</h1><img src=/pay><script>{pay}</script>")
-    assert "runs no scripts" in await web.do("browser_navigate", url=app.url("/made-up"))
+    assert "cannot run scripts" in await web.do("browser_navigate", url=app.url("/made-up"))
     assert await web.value(ask(app.url("/pay"))) == "failed"
     for content_type in ("text/javascript", "text/plain"):
         await web.do("browser_mock", url="/app.js", body=pay, content_type=content_type)

@@ -35,4 +35,4 @@ async def test_a_cell_is_edited_through_its_row(web, widget, name):
 
 async def test_a_cell_that_opens_no_editor_is_an_error(web, widget):
     await widget("ag-grid")
-    assert "no editor" in await web.refused("browser_type", selector='gridcell "30"', text="5")
+    assert "did not open an editor" in await web.refused("browser_type", selector='gridcell "30"', text="5")

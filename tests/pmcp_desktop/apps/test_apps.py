@@ -27,7 +27,7 @@ async def test_an_app_has_what_its_entry_grants_and_no_more(project, pmcp_home):
             assert found["displays"] == [project.display.socket.name] and found["startable"] == [[], []]
             assert (project.out / "made").stat().st_uid == project.out.stat().st_uid
 
-            assert "unguarded" in await agent.do("computer_open_app", name="open")
+            assert "unrestricted access" in await agent.do("computer_open_app", name="open")
             assert json.loads((project.out / "found.json").read_text())["network"]
 
 

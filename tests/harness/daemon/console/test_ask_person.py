@@ -54,7 +54,7 @@ async def test_it_says_that_it_still_waits_and_the_next_call_gets_the_answer(sce
     async def ask():
         return await scene.agent.call("ask_person", reason="sign in")
 
-    assert "Still waiting after 0.2 s: nobody has come" in (await ask()).text
+    assert "Still waiting after 0.2 s: nobody has taken over yet" in (await ask()).text
     (card,) = scene.daemon.get("status")["help_requests"]
     await scene.clicks("button", "Take over and help")
     await scene.reads("Done: hand back")
@@ -63,9 +63,9 @@ async def test_it_says_that_it_still_waits_and_the_next_call_gets_the_answer(sce
     await scene.clicks("button", "Done: hand back")
     await scene.daemon.until("help_requests", 0)
     reply = await ask()
-    assert "has handed back" in reply.text and "Go on" not in reply.text and not reply.images
+    assert "has handed control back" in reply.text and "Go on" not in reply.text and not reply.images
 
-    assert "nobody has come" in (await ask()).text
+    assert "nobody has taken over yet" in (await ask()).text
     await scene.clicks("button", "Decline")
     await scene.daemon.until("help_requests", 0)
     assert "A person declined" in await scene.agent.do("browser_tabs")

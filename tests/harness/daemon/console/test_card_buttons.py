@@ -95,7 +95,7 @@ async def test_a_card_is_noticed_from_a_scrolled_page_and_from_another_tab(scene
         await scene.sees("document.querySelector('link[rel=icon]').href.endsWith('waiting.svg')")
         (notified,) = await scene.value("Notification.shown")
         assert "browser_mock in shop" in notified and "private" not in notified
-        await scene.clicks("button", "1 call waits for you: show")
+        await scene.clicks("button", "1 call is waiting for you: show")
         await scene.sees(
             "document.activeElement.matches('.approval') && document.getElementById('to-card').hidden"
         )
@@ -127,5 +127,5 @@ async def test_by_keyboard_a_permit_is_given_and_withdrawn_and_help_is_given(sce
     await scene.presses("Enter")
     await scene.reads("Done: hand back")
     await scene.presses("shift+Escape", "Enter")
-    assert "has handed back" in await helping
+    assert "has handed control back" in await helping
     await scene.sees("!cards.querySelector('article')")

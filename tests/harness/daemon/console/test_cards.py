@@ -121,7 +121,7 @@ async def test_a_target_out_of_view_is_pictured_or_said_to_be_missing_and_nothin
     await open_shop(scene)
     async with asked(scene.daemon, scene.agent, "browser_click", selector="#far") as card:
         assert colours_in_outlines(scene.daemon, card) == ["red"]
-        await scene.reads("which was not scrolled")
+        await scene.reads("The page was not scrolled")
     async with asked(scene.daemon, scene.agent, "browser_click", selector="#boxed") as card:
         assert colours_in_outlines(scene.daemon, card) == [] and "not outlined" in card["caption"]
     scene.daemon.configure()

@@ -40,7 +40,7 @@ async def test_a_view_says_why_it_has_no_picture_and_recovers(monkeypatch, fault
     tab = Mock(session=connection.root, signal=Signal(), closed=False, crashed=False)
     tab.frames.main.failed, tab.loading.pending = False, None
     blank = await picture.frame_after("", tab, lambda: None, str)
-    assert not blank.picture and "draws nothing" in blank.notice
+    assert not blank.picture and "not drawing anything" in blank.notice
 
     waiting = asyncio.ensure_future(picture.frame_after(blank.digest, tab, lambda: None, str))
     await asyncio.sleep(0)  # its first start fails too
