@@ -41,15 +41,22 @@ Size = Annotated[int, BeforeValidator(_size)]
 
 class ComputerConfig(Model):
     enabled: StrictBool = True
+    """Whether agents are offered the desktop's tools."""
     max_screenshot_width: StrictInt = Field(default=1366, ge=320)
+    """A desktop screenshot that is wider than this many pixels is scaled down."""
     max_running: StrictInt = Field(default=8, ge=1, le=1024)
+    """How many desktops the [daemon](daemon.md) runs at one time."""
     idle_minutes: float = Field(default=60, ge=0, strict=True)
+    """The daemon stops a desktop and its apps after this long without a call. 0 means never."""
 
 
 class ProfileConfig(Model):
     clone_from: str | None = None
+    """A Chromium profile of yours to copy at the first launch: its folder's name, display name or path."""
     cdp_url: str | None = None
+    """The DevTools address of a running browser to attach to. That browser is outside the sandbox."""
     storage_state: Annotated[str, AfterValidator(_file_path)] | None = None
+    """A file of cookies and local storage in Playwright's format, loaded at the first launch."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -62,20 +69,36 @@ class ProfileConfig(Model):
 
 class BrowserConfig(Model):
     enabled: StrictBool = True
+    """Whether agents are offered the browser's tools."""
     executable: str | None = None
+    """The browser to run, as a path or a name on `PATH`. By default an installed one is detected."""
     headless: StrictBool = True
+    """With `false`, the browser has a window, as with `--headed`."""
     webgl: StrictBool = False
+    """Turns on [software WebGL](emulation.md#webgl), which weakens the sandbox of Chromium's GPU process."""
     proxy: ProxyUrl | None = None
+    """[A company's proxy](proxy.md): `http://host:port`, `https://host:port` or `socks5://host:port`."""
     proxy_user: ProxyUser | None = None
+    """The user name for the proxy's sign-in."""
     proxy_password: ProxyPassword | None = None
+    """The name of the secret that holds the proxy's password."""
     proxy_bypass: list[BypassEntry] = Field(default_factory=list)
+    """Names, `*.domain` patterns, addresses and ranges to reach without the proxy. Loopback always is."""
     proxy_resolves: StrictBool = False
+    """Gives the proxy host names instead of checked addresses. This is a [weaker mode](proxy.md)."""
     max_running: StrictInt = Field(default=2, ge=1, le=1024)
+    """How many browsers may run at one time on this host, counting all users and servers."""
     max_downloads: StrictInt = Field(default=500, ge=0)
+    """How many files a downloads folder may hold."""
     max_downloads_size: Size = 512 * MIB
+    """How much disk space a downloads folder may take."""
     max_profile_size: Size = 1024 * MIB
+    """How much disk space a named profile may take."""
     ca_certificates: list[str] = Field(default_factory=list)
+    """PEM files of authorities to trust beside Chromium's own. Chromium does not read `/etc/ssl`."""
     profiles: dict[Annotated[str, AfterValidator(_profile_name)], ProfileConfig] = Field(default_factory=dict)
+    """A [profile](browser.md#profiles) that keeps its logins. Its name has up to 64 letters, digits, `-` and
+    `_`. It can have at most one of these keys."""
 
     @model_validator(mode="after")
     def _whole_proxy(self) -> Self:
@@ -88,24 +111,34 @@ class BrowserConfig(Model):
 
 class DaemonConfig(Model):
     port: StrictInt = Field(default=7878, ge=0, le=65535)
+    """The port that the daemon listens on. With 0 it takes a free one."""
     idle_minutes: float = Field(default=120, ge=0, strict=True)
+    """The daemon exits after this long without clients or work. 0 means never."""
     # Under the 60 s after which many clients give a call up.
     approval_seconds: float = Field(default=55, gt=0, le=3600, strict=True)
+    """How long a call waits for a person to confirm it, and `ask_person` for the person to hand back."""
     reconnect_seconds: float = Field(default=30, ge=0, le=3600, strict=True)
+    """How long the agent stays paused when a console that has taken over loses its connection."""
 
 
 class LogConfig(Model):
     keep_days: float = Field(default=30, gt=0, strict=True)
+    """The [activity log](activity.md) drops entries that are older than this."""
     max_size: Size = 1024 * MIB
+    """The activity log drops its oldest entries when it grows past this size."""
 
 
 class RemoteConfig(Model):
     url: str | None = None
+    """The daemon's address, such as `https://harness.corp.example:7878/mcp`."""
     token_env: str | None = None
+    """The variable that holds the token. By default it is `PMCP_CONTROL_TOKEN`."""
     token_file: Annotated[str, AfterValidator(_file_path)] | None = None
+    """The file that holds the token. Give this or `token_env`, not both."""
     ca_certificates: Annotated[
         list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
     ] = Field(default_factory=list)
+    """PEM files of authorities to trust for the daemon's certificate, beside the system's own."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -118,11 +151,15 @@ class Config(Model):
     computer: ComputerConfig = Field(default_factory=ComputerConfig)
     browser: BrowserConfig = Field(default_factory=BrowserConfig)
     permissions: Permissions = Field(default_factory=Permissions)
+    """Which tools run, which wait for a person, and which are refused."""
     daemon: DaemonConfig = Field(default_factory=DaemonConfig)
     log: LogConfig = Field(default_factory=LogConfig)
     control: RemoteConfig = Field(default_factory=RemoteConfig)
+    """A [daemon](daemon.md) on another machine, which `harness stdio` and shell commands then use."""
     secrets: dict[SecretName, SecretConfig] = Field(default_factory=dict)
+    """A [secret](secrets.md) that the model never sees. Give one of `env`, `file` and `command`."""
     teams: dict[TeamName, TeamConfig] = Field(default_factory=dict)
+    """A [team](teams.md) of the daemon, and what its token gives."""
 
     @model_validator(mode="after")
     def _check_teams(self) -> Self:

@@ -34,8 +34,12 @@ _ALL_NAMES = (*TOOL_NAMES, ASK_PERSON)
 
 class Permissions(Model):
     mode: Literal["auto", "ask", "read-only"] = "auto"
+    """What happens to a call that can change things: `auto` runs it, `ask` waits for a person, and
+    `read-only` refuses it. Only the daemon can ask, so without it `ask` refuses."""
     allow: list[str] = Field(default_factory=list)
+    """Tools that run in every mode, as names or globs such as `browser_*`."""
     deny: list[str] = Field(default_factory=list)
+    """Tools that are neither listed nor callable, as names or globs. This wins over `allow`."""
     # Where a person changes them.
     _table: str = "permissions"
 

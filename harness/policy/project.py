@@ -166,9 +166,14 @@ AppFolders = Annotated[list[Annotated[str, AfterValidator(_app_folder)]], _strin
 
 class BrowserPolicy(Model):
     allow_private: Endpoints = Field(default_factory=list)
+    """Private hosts, and ports other than 80 and 443, that the browser may reach: `localhost:5173`,
+    `localhost:3000-3999`, `staging.corp:*`, `*.corp.example:443`, `10.0.4.0/24:443`, `[fd00:1::/64]:*`."""
     allow_domains: Domains = Field(default_factory=list)
+    """If this is not empty, only these public hosts can be reached: `example.com`, `*.example.com`."""
     deny_domains: Domains = Field(default_factory=list)
+    """Hosts that are always refused, written in the same way."""
     upload: UploadFolders = Field(default_factory=list)
+    """Folders whose files `browser_upload` may send to a page."""
 
     @property
     def has_domain_lists(self) -> bool:
@@ -178,10 +183,15 @@ class BrowserPolicy(Model):
 class LaunchEntry(Model):
     # The defaults are refused like any bad value, so that a missing key gets an example too.
     name: str = Field(default="", validate_default=True)
+    """The name that `computer_open_app` takes: up to 48 small letters, digits and hyphens."""
     argv: Annotated[list[str], _strings('argv = ["mousepad"]')] = Field(default=[], validate_default=True)
+    """The program and its arguments. No shell is involved."""
     network: StrictBool = False
+    """With `true`, the app has the host's whole network, including loopback. The guard does not apply."""
     read: AppFolders = Field(default_factory=list)
+    """Folders that the app may read. `"@downloads"` stands for the browser's downloads folder."""
     write: AppFolders = Field(default_factory=list)
+    """Folders that the app may read and write. This also takes `"@downloads"`."""
 
     @field_validator("name", mode="before")
     @classmethod
@@ -207,6 +217,7 @@ class LaunchEntry(Model):
 
 class DesktopPolicy(Model):
     launch: list[LaunchEntry] = Field(default_factory=list)
+    """An [app](desktop.md#apps) that the desktop may start. Repeat the table for each app."""
 
     @field_validator("launch", mode="before")
     @classmethod
@@ -248,8 +259,11 @@ class HostPolicy(Model):
 
 class ServerEntry(Model):
     command: str = Field(min_length=1)
+    """The program that the client starts."""
     args: Annotated[list[str], _strings('args = ["serve"]')] = Field(default_factory=list)
+    """Its arguments."""
     env: dict[str, str] = Field(default_factory=dict)
+    """Environment variables to set for it."""
 
     @property
     def is_ours(self) -> bool:
@@ -278,6 +292,7 @@ class ServerEntry(Model):
 
 class ProjectFile(Model):
     mcp: dict[str, ServerEntry] = Field(default_factory=dict)
+    """A server that `harness init` and `harness project` write into each [MCP client's file](clients.md)."""
     host: HostPolicy = Field(default_factory=HostPolicy)
 
 

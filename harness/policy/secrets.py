@@ -56,12 +56,20 @@ SecretName = Annotated[str, AfterValidator(_secret_name)]
 
 class SecretConfig(Model):
     env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    """The environment variable that holds the value."""
     file: str | None = Field(default=None, min_length=1)
+    """The file that holds the value."""
     command: list[str] | None = Field(default=None, min_length=1)
+    """A program and its arguments that print the value, such as `["pass", "show", "shop"]`."""
     origins: list[Annotated[str, AfterValidator(exact_origin)]] = Field(default_factory=list)
+    """The sites that may receive it, such as `https://shop.example` or `http://localhost:5173`."""
     kind: Literal["password", "totp", "text"] = "password"
+    """A `password` goes only into password fields and HTTP sign-ins. A `totp` is a seed, and the current code
+    is typed. A `text` goes into any field."""
     header: Annotated[str, AfterValidator(_header_name)] | None = None
+    """Sends the value to its origins as this request header, instead of typing it."""
     scripts: StrictBool = False
+    """Lets `browser_eval` and `browser_mock` work on its origins, which lets them read the secret."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -36,10 +36,16 @@ TeamName = Annotated[str, AfterValidator(_team_name)]
 
 class TeamConfig(Model):
     approved: Annotated[str, AfterValidator(_approval_directory)] | None = None
+    """The directory of its approval. Without one, the team reaches public sites only and starts no app."""
     secrets: list[str] = Field(default_factory=list)
+    """The names of the secrets that its agents may use."""
     profiles: list[str] = Field(default_factory=list)
+    """The names of the browser profiles that it may open, beside a fresh `default`."""
     max_workspaces: StrictInt = Field(default=8, ge=1, le=MAX_WORKSPACES)
+    """How many workspaces it may have."""
     permissions: Permissions = Field(default_factory=Permissions)
+    """The team's own permissions. A key that is left out takes the daemon's value, except that a team with
+    its own `mode` does not inherit `allow`. The daemon's `deny` always holds as well."""
 
     def permissions_under(self, daemons: Permissions, name: str) -> Permissions:
         """The daemon's `allow` is made for the daemon's mode, so a team with its own does not inherit it."""
