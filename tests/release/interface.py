@@ -25,14 +25,22 @@ def tools():
     }
 
 
-def commands():
-    """Each command line, with its flags and the number of values that it takes."""
+def programs():
+    """The parser of each of the three programs."""
     found = {}
     for program, name in PROGRAMS.items():
         module = importlib.import_module(name)
         with patch.object(module, "run_program") as run_program:
             module.main()
-        found |= _commands(program, typer.main.get_command(run_program.call_args.args[0]))
+        found[program] = typer.main.get_command(run_program.call_args.args[0])
+    return found
+
+
+def commands():
+    """Each command line, with its flags and the number of values that it takes."""
+    found = {}
+    for program, command in programs().items():
+        found |= _commands(program, command)
     return found
 
 
