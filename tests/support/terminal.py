@@ -6,12 +6,12 @@ import pty
 from tests.support.client import run
 
 
-def run_at_a_terminal(answer, *args, **options):
-    """`harness`, with `answer` typed ahead."""
+def run_at_a_terminal(answer, *args, program="harness", **options):
+    """With `answer` typed ahead."""
     keyboard, terminal = pty.openpty()
     try:
         os.write(keyboard, answer)
-        return run("harness", *args, stdin=terminal, **options)
+        return run(program, *args, stdin=terminal, **options)
     finally:
         os.close(keyboard)
         os.close(terminal)

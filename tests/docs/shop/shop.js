@@ -1,4 +1,4 @@
-// A shop with planted bugs: see test_planted_bugs.py.
+// A shop with the planted bugs that docs/debugging.md finds.
 import { discountOf } from "./coupons.js";
 
 const element = (id) => document.getElementById(id);
