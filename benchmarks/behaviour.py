@@ -24,7 +24,7 @@ PAGES = {
     "/unseen": """<title>Unseen</title><p>Plain text</p><p style="opacity: 0">Transparent text</p>
         <p style="color: #fff; background: #fff">White text</p>""",
     "/order": Response("Out of stock", 500),
-    **{path: "" for path in ("/clicked", *(f"/holds-{'12345678'[:end]}" for end in range(9)))},
+    **dict.fromkeys(("/clicked", *(f"/holds-{'12345678'[:end]}" for end in range(9))), ""),
 }
 
 

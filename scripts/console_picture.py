@@ -44,7 +44,7 @@ async def main():
             await scene.clicks("button", "Deny")
             await clicking
         with Image.open(Path(folder, "person/downloads/console.png")) as picture:
-            picture.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE).save(PICTURE, optimize=True)
+            picture.convert("RGB").quantize(256).save(PICTURE, optimize=True)
 
 
 if __name__ == "__main__":

@@ -124,7 +124,8 @@ def _json(text):
         return
     for tool in TOOLS:
         with suppress(ValueError):
-            return _call(tool, content)
+            _call(tool, content)
+            return
     raise AssertionError("no tool takes these arguments. If it is something else, add its model here")
 
 
