@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt, model_validator
 
@@ -11,6 +11,8 @@ from harness.common.models import Model
 from harness.common.sizes import MIB, parse_size
 from harness.common.tomlfile import read_model
 from harness.paths import config_folder
+from harness.policy.host_names import HostName
+from harness.policy.kubernetes import KubernetesConfig
 from harness.policy.permissions import Permissions
 from harness.policy.proxy import BypassEntry, ProxyPassword, ProxyUrl, ProxyUser
 from harness.policy.secrets import SecretConfig, SecretName
@@ -110,10 +112,14 @@ class BrowserConfig(Model):
 
 
 class DaemonConfig(Model):
+    backend: Literal["local", "kubernetes"] = "local"
+    """Where workspaces run: on this host, or each in a pod. Read at the start."""
     port: StrictInt = Field(default=7878, ge=0, le=65535)
     """The port that the daemon listens on. With 0 it takes a free one."""
     idle_minutes: float = Field(default=120, ge=0, strict=True)
     """The daemon exits after this long without clients or work. 0 means never."""
+    host_names: list[HostName] = Field(default_factory=list)
+    """More names by which clients reach the daemon, beside that of `--host`."""
     # Under the 60 s after which many clients give a call up.
     approval_seconds: float = Field(default=55, gt=0, le=3600, strict=True)
     """How long a call waits for a person to confirm it, and `ask_person` for the person to hand back."""
@@ -153,6 +159,7 @@ class Config(Model):
     permissions: Permissions = Field(default_factory=Permissions)
     """Which tools run, which wait for a person, and which are refused."""
     daemon: DaemonConfig = Field(default_factory=DaemonConfig)
+    kubernetes: KubernetesConfig = Field(default_factory=KubernetesConfig)
     log: LogConfig = Field(default_factory=LogConfig)
     control: RemoteConfig = Field(default_factory=RemoteConfig)
     """A [daemon](daemon.md) on another machine, which `harness stdio` and shell commands then use."""

@@ -12,7 +12,8 @@ from harness.common.text import quoted
 from harness.paths import AUTO
 from harness.policy.permissions import Permissions
 
-MAX_WORKSPACES = 256
+# On one host, and the most that any setting allows.
+MAX_WORKSPACES, MOST_WORKSPACES = 256, 10_000
 TEAM_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 
@@ -41,7 +42,7 @@ class TeamConfig(Model):
     """The names of the secrets that its agents may use."""
     profiles: list[str] = Field(default_factory=list)
     """The names of the browser profiles that it may open, beside a fresh `default`."""
-    max_workspaces: StrictInt = Field(default=8, ge=1, le=MAX_WORKSPACES)
+    max_workspaces: StrictInt = Field(default=8, ge=1, le=MOST_WORKSPACES)
     """How many workspaces it may have."""
     permissions: Permissions = Field(default_factory=Permissions)
     """The team's own permissions. A key that is left out takes the daemon's value, except that a team with
