@@ -20,6 +20,7 @@ from harness.policy.project import OUR_PROGRAMS, ProjectFile
 from harness.shell.client import TOOL_SETS
 from harness.shell.command import Command
 from harness.shell.grammar import spelled, verb_named
+from pmcp_browser.egress.audit import AUDIT_FILE, AuditLog
 from scripts.reference.tools import SERVERS
 from tests.docs.pages import CHECKOUT, Block
 from tests.release.interface import programs
@@ -121,12 +122,25 @@ def _json(text):
     content = json.loads(text)
     if "progressToken" in content:
         ProgressNotificationParams.model_validate(content)
-        return
-    for tool in TOOLS:
-        with suppress(ValueError):
-            _call(tool, content)
-            return
-    raise AssertionError("no tool takes these arguments. If it is something else, add its model here")
+    elif "outcome" in content:
+        _audit_line(content)
+    else:
+        assert any(_takes(tool, content) for tool in TOOLS), "no tool takes this. Add its model to _json"
+
+
+def _takes(tool, arguments):
+    with suppress(ValueError):
+        _call(tool, arguments)
+        return True
+    return False
+
+
+def _audit_line(shown):
+    """The log has no model, so the same line is written for real."""
+    with tempfile.TemporaryDirectory() as folder:
+        fields = (shown[key] for key in ("outcome", "host", "port", "reason", "address"))
+        AuditLog(Path(folder), shown["server"]).record(*fields)
+        assert json.loads(Path(folder, AUDIT_FILE).read_text()) | {"time": shown["time"]} == shown
 
 
 def _yaml(text):
