@@ -80,7 +80,7 @@ def test_a_developer_gets_started_debugs_an_app_and_tests_it_in_ci(lab, tmp_path
         assert sign_ins(shop) == [b"word=test-password"] * 2
         assert (project / "reports/login.html").exists() and "login" in (project / "junit.xml").read_text()
         (status,) = ci.follow(terminal, "4.")
-        terminal.env["PMCP_DIGEST"] = re.search(r"\b[0-9a-f]{16,}\b(?!/)", status.split("digest", 1)[1])[0]
+        terminal.env["PMCP_DIGEST"] = re.search("[0-9a-f]{64}", status)[0]
         assert "From 3 euros" in ci.follow(terminal)[-1]
     assert not lab.reached()
 

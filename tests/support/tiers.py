@@ -21,7 +21,7 @@ QUICK = """
     pmcp_browser/reading/test_diff.py pmcp_browser/reading/test_snapshot.py
     pmcp_browser/actions/test_report.py pmcp_browser/forms/test_typing_result.py
     pmcp_desktop/x11/test_geometry.py pmcp_desktop/x11/test_pixels.py pmcp_desktop/x11/test_settle.py
-    pmcp_desktop/input/test_keymap.py
+    pmcp_desktop/input/test_keymap.py docs/test_pages.py
 """.split()  # noqa: SIM905
 _held = []
 
