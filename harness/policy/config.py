@@ -119,7 +119,7 @@ class DaemonConfig(Model):
     idle_minutes: float = Field(default=120, ge=0, strict=True)
     """The daemon exits after this long without clients or work. 0 means never."""
     host_names: list[HostName] = Field(default_factory=list)
-    """More names by which clients reach the daemon, beside that of `--host`."""
+    """Further names by which clients reach the daemon, such as a reverse proxy's. Others get status 421."""
     # Under the 60 s after which many clients give a call up.
     approval_seconds: float = Field(default=55, gt=0, le=3600, strict=True)
     """How long a call waits for a person to confirm it, and `ask_person` for the person to hand back."""
