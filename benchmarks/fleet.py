@@ -88,18 +88,14 @@ def measure(gateway, count):
     added, slow = statistics.median(times) * 1000, statistics.quantiles(times, n=100)[-1] * 1000
     print(f"A call takes {added:.1f} ms (median), and {slow:.1f} ms at the 99th percentile")
     seconds, cpu = side_by_side(gateway, jobs * 10)
-    print(
-        f"{CLIENTS} clients make {count * 10 / seconds:.0f} calls a second, with {cpu / seconds:.0%} of a core"
-    )
+    print(f"{CLIENTS} clients make {count * 10 / seconds:.0f} calls a second, on {cpu / seconds:.2f} cores")
     began = time.perf_counter()
     gateway.get("status")
     print(f"The status takes {(time.perf_counter() - began) * 1000:.0f} ms")
 
     whole = gateway.process.memory_info().rss
     each = (whole - first) / (count - 1) / 2**20
-    print(
-        f"Memory: {first / 2**20:.0f} MB with one workspace, {whole / 2**20:.0f} MB with all, {each:.2f} MB each"
-    )
+    print(f"Memory: {first / 2**20:.0f} MB with one, {whole / 2**20:.0f} MB with all, {each:.2f} MB each")
     print("API requests to start them:", dict(to_start))
     print("API requests for all later calls:", (gateway.release.requests() - to_start).total())
 

@@ -197,7 +197,10 @@ class LaunchEntry(Model):
     @classmethod
     def _plain_name(cls, name: Any) -> Any:
         if not isinstance(name, str) or not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,47}", name):
-            raise ValueError('needs 1 to 48 of a-z, 0-9 and -, with no - first. For example: name = "editor"')
+            raise ValueError(
+                "must have 1 to 48 characters from a-z, 0-9 and -, and cannot start with -. "
+                'For example: name = "editor"'
+            )
         return name
 
     @field_validator("argv")

@@ -84,4 +84,7 @@ class SecretConfig(Model):
 
 
 def scripts_are_on(name: str) -> str:
-    return f"secrets.{name}.scripts is on, a weaker mode: browser_eval and browser_mock can read that secret."
+    return (
+        f"secrets.{name}.scripts is on, which weakens security: browser_eval and browser_mock can read "
+        "that secret."
+    )

@@ -42,8 +42,8 @@ UNCONFINED = (
 )
 ATTACHED = (
     "This browser was started by someone else and is NOT confined: it has no sandbox or memory cap of ours. "
-    "Its navigations are judged by the approval, but not the other requests that its pages make, and it "
-    "resolves names by itself."
+    "Its navigations are checked against the approval, but not the other requests that its pages make, "
+    "and it resolves names by itself."
 )
 ATTACHED_WITHOUT_PROXY = "browser.proxy does not apply to it: it connects as its own settings say."
 

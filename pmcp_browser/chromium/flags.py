@@ -1,8 +1,8 @@
 """Chromium's command line."""
 
 WEBGL_IS_ON = (
-    "WebGL is on (browser.webgl), a weaker mode: Chromium's GPU process, which runs pages' shaders, has no "
-    "seccomp filter of its own."
+    "WebGL is on (browser.webgl), which weakens security: Chromium's GPU process, which runs pages' "
+    "shaders, has no seccomp filter of its own."
 )
 # Without SwiftShader's threads, the compositor's process is smaller and can enter its sandbox.
 _NO_WEBGL = "--disable-software-rasterizer"

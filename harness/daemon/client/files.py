@@ -104,7 +104,7 @@ class Files:
         try:
             return json.loads(b"".join(self._chunks(response)))
         except ValueError:
-            raise HarnessError(f"What answers at {self.address.shown} is no daemon of ours.") from None
+            raise HarnessError(f"What answers at {self.address.shown} is not a harness daemon.") from None
 
     def _chunks(self, response: http.client.HTTPResponse) -> Iterator[bytes]:
         try:

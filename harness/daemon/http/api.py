@@ -105,7 +105,7 @@ class Api:
         for workspace in self._daemon.workspaces:
             if wanted := next((each for each in workspace.open_help_requests() if each.id == id), None):
                 if answer.allow:
-                    raise HarnessError("That asks for help, and not for a yes: take over in the console.")
+                    raise HarnessError("That is a request for help, not a call. Take over in the console.")
                 wanted.declined = True
                 self._note(request, "deny", f"declined to help {wanted.client.name}", workspace.place)
                 return {"tool": ASK_PERSON, "workspace": workspace.name, "team": workspace.team}

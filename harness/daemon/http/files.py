@@ -144,7 +144,7 @@ def _new_name(name: str) -> str:
 
 def _length(request: Request) -> int:
     if "content-length" not in request.headers or "transfer-encoding" in request.headers:
-        raise BadInput("Send the file with a Content-Length, so that it can be held against the quota first.")
+        raise BadInput("Send the file with a Content-Length, so that the quota can be checked first.")
     return int(request.headers["content-length"])
 
 

@@ -93,7 +93,7 @@ class WorkspaceServer:
 
     async def ask_if_running[Answer](self, message: Message[Answer]) -> Answer:
         if not self._server.running:
-            raise HarnessError("Nothing runs here.")
+            raise HarnessError(f"{self.kind.program} is not running. An agent's next call starts it.")
         return await self._ask(self._server.running, message)
 
     async def tell_if_running(self, message: Message[None]) -> None:

@@ -31,7 +31,7 @@ from harness.protocol import messages
 log = logging.getLogger(__name__)
 
 TAKEN_OVER = (
-    "A person has taken over this workspace in the console. Wait some seconds, then call again: "
+    "A person has taken over this workspace in the console. Wait a few seconds, then call again: "
     "they will hand it back when they are done."
 )
 _SINCE_TAKEN_OVER = "A person has taken over since you last looked."
@@ -238,8 +238,8 @@ class Workspace:
             log.info("Workspace %s: %s is stopped, as %s", self.record.label, kind.program, because)
             if kind is DESKTOP:
                 self.notices.tell(
-                    f"The desktop was stopped, with any apps on it, when {because}. A new, empty one takes "
-                    "the next desktop call."
+                    f"The desktop was stopped, with any apps on it, when {because}. The next desktop call "
+                    "starts a new, empty one."
                 )
         await self.server(kind).stop(because)
 
@@ -306,8 +306,8 @@ class Workspace:
         self._services.activity.changes.notify()
 
     def _note_death(self, kind: Kind, ending: str) -> None:
-        loss = ". A new one takes the next browser call."
+        loss = ". The next browser call starts a new one."
         if kind is DESKTOP:
-            loss = ", and its apps are gone. A new one takes the next desktop call."
+            loss = ", and its apps are gone. The next desktop call starts a new one."
         log.warning("Workspace %s: %s%s", self.record.label, ending, loss)
         self.notices.tell(ending + loss)

@@ -68,6 +68,7 @@ async def test_calls_refusals_and_workspaces_are_counted_without_their_names(sha
         ("pmcp_call_duration_seconds_count", "browser_navigate"): 2,
         ("pmcp_call_duration_seconds_bucket", "300.0", "browser_navigate"): 2,
         ("pmcp_errors_total", "invalid"): 2,
+        ("pmcp_start_duration_seconds_count", "browser", "started"): 1,
         ("pmcp_refused_calls_total", "permissions"): 1,
         ("pmcp_refused_calls_total", "denied"): 0,
         ("pmcp_workspaces", "idle"): 1,

@@ -45,7 +45,7 @@ async def test_position_and_client_hints_outlive_a_death_and_end_with_a_close(la
 async def test_webgl_draws_when_it_is_on_and_is_called_weaker(lab, pmcp_home):
     config = f'browser.webgl = true\nbrowser.executable = "{os.environ.get("TEST_CHROMIUM", "")}"'
     async with browsing(lab, pmcp_home, config=config) as web:
-        assert "a weaker mode" in await web.do("browser_open")
+        assert "weakens security" in await web.do("browser_open")
         await web.show(DRAW)
         for canvas in CANVASES:
             assert await web.value(f"draw({canvas})") == [0, 255, 0, 255]

@@ -70,7 +70,7 @@ async def test_a_call_under_way_is_lost_with_its_pod_and_never_repeated(shared):
             await eventually(lambda: any(each["sent"] for each in shared.get("status")["calls"]), "the call")
             end(pod)
             said = await waiting
-            assert cause in said and "during this call" in said and "A new one takes the next" in said, said
+            assert cause in said and "during this call" in said and "starts a new one" in said, said
             await eventually(lambda pod=pod: pod.name not in shared.listed("pods"), "the old pod to go")
             assert not shared.pod_of("doomed")
 
