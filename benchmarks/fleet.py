@@ -17,6 +17,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.harness.daemon.gateway_support import gateway_in
+from tests.harness.daemon.test_progress import ENVELOPE
 from tests.support.cluster import cluster
 from tests.support.kubelet import Kubelet
 
@@ -54,10 +55,12 @@ def calls(gateway, jobs):
     """Seconds for each workspace and tool, in turn on one connection."""
     headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
     headers["Authorization"] = f"Bearer {gateway.announced['token']}"
+    headers |= {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call"}
     times = []
     with closing(http.client.HTTPConnection("127.0.0.1", gateway.port, timeout=120)) as connection:
         for workspace, tool in jobs:
-            call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool}}
+            headers["Mcp-Name"], params = tool, {"name": tool, "_meta": ENVELOPE}
+            call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
             began = time.perf_counter()
             connection.request("POST", f"/mcp?workspace={workspace}", json.dumps(call).encode(), headers)
             reply = connection.getresponse().read()

@@ -1,6 +1,8 @@
 """The part of the gateway's settings that one workspace's pod is given. It holds no secret's value."""
 
+import secrets
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,7 @@ class Provider:
         self._control = whole.of_team(team)
         self._team = team
         self._approved = approved
+        self._series, self._numbers = secrets.token_hex(8), count()
 
     def require_valid(self) -> None:
         self._control.current()
@@ -42,10 +45,13 @@ class Provider:
         return config, [_stamp(path) for path in files]
 
     def provision(self) -> Provision:
+        return Provision(self._series, next(self._numbers), self._team, *self._content())
+
+    def _content(self) -> tuple[bool, dict[str, str]]:
         try:
             config, whole = self._control.current(), self._whole.current()
         except BadFile:
-            return Provision(self._team, has_approval=True, files={CONTROL_FILE: _BAD_CONTROL})
+            return True, {CONTROL_FILE: _BAD_CONTROL}
         directory, paths = self._approval(config), self._files(config)
         names = {given: f"files/{index}/{path.name}" for index, (given, path) in enumerate(paths.items())}
         tables = self._tables(config, whole, names)
@@ -58,7 +64,7 @@ class Provider:
         for name, path in sources.items():
             with suppress(OSError), path.open("rb") as file:  # a server says which one it lacks
                 files[name] = file.read(_MAX_FILE_BYTES).decode("latin-1")
-        return Provision(self._team, directory is not None, files)
+        return directory is not None, files
 
     def _approval(self, config: Config) -> Path | None:
         return self._control.team_approval(config.teams[self._team]) if self._team else self._approved

@@ -92,7 +92,7 @@ class _Pod:
         self._control = ControlFile(places.settings / wire.CONTROL_FILE)
         self._files = LocalBackend(self._folder, (), self._control)
         self._workspace: str | None = None
-        self._provided: dict[str, str] = {}
+        self._provided = Provision("", 0, None, False, {})
         self._relays: dict[Kind, anyio.CancelScope] = {}
         self._connections = 0
         self._changes = Signal()
@@ -151,13 +151,16 @@ class _Pod:
                 await gateway.send(Tag.ANSWER, encode(wire.Examined, found))
 
     def _provide(self, provision: Provision) -> None:
-        for name in self._provided.keys() - provision.files.keys():
+        last = self._provided
+        if provision.series == last.series and provision.number < last.number:
+            return
+        for name in last.files.keys() - provision.files.keys():
             (self._places.settings / name).unlink(missing_ok=True)
         for name, content in provision.files.items():
-            if self._provided.get(name) != content:
-                write_atomically(self._places.settings / name, content.encode("latin-1"))
-                self._provided[name] = content
-        self._provided = dict(provision.files)
+            path = self._places.settings / name
+            if not path.exists() or path.read_bytes() != content.encode("latin-1"):
+                write_atomically(path, content.encode("latin-1"))
+        self._provided = provision
 
     async def _stop_server(self, kind: Kind) -> None:
         while relay := self._relays.get(kind):

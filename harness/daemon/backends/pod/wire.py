@@ -42,8 +42,13 @@ class Tag(IntEnum):
 
 @dataclass(frozen=True)
 class Provision:
-    """All that a pod knows of the gateway's settings. `files` has Latin-1 for bytes, by relative path."""
+    """All that a pod knows of the gateway's settings. `files` has Latin-1 for bytes, by relative path.
 
+    Those of one `series` are numbered, since one connection can overtake another.
+    """
+
+    series: str
+    number: int
     team: str | None
     has_approval: bool
     files: dict[str, str] = field(repr=False)

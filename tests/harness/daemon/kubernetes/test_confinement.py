@@ -21,13 +21,15 @@ def pod_for(gateway, workspace):
     return gateway.pod_of(workspace)
 
 
-def answer_of(pod, identity, workspace):
+def answer_of(pod, identity, workspace, number=0, control=""):
     """To a request for its list of files, from a client that has the key in the file `identity`."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     if identity:
         context.load_cert_chain(identity)
-    request = encode(Request, Request("list", workspace, Provision(None, False, {})))
+    request = encode(
+        Request, Request("list", workspace, Provision("test", number, None, False, {"control.toml": control}))
+    )
     with (
         suppress(ssl.SSLError, ConnectionError),
         context.wrap_socket(socket.create_connection((pod.address, PORT), 20)) as connection,
@@ -60,6 +62,10 @@ def test_a_pod_has_no_privilege_and_lets_in_only_its_gateway(shared, tmp_path):
     gateways = shared.home / "daemon/pod-authority.pem"
     assert b"plans.txt" in answer_of(pod, gateways, pod.owner)
     assert b"belongs to another workspace" in answer_of(pod, gateways, neighbour.owner)
+
+    for number, control in ((2, "# new"), (1, "# overtaken")):
+        answer_of(pod, gateways, pod.owner, number, control)
+    assert (pod.folder / "settings/control.toml").read_text() == "# new"
 
 
 async def test_a_pod_at_anothers_address_is_told_nothing(shared):
