@@ -1,10 +1,7 @@
 """What the three programs share: `--version`, `doctor`, and errors without a traceback."""
 
-import importlib
-import json
 import os
 import sys
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -39,15 +36,9 @@ def new_program(name: str, summary: str, checks: str) -> typer.Typer:
     return app
 
 
-def add_tool_listing(app: typer.Typer, module: str) -> None:
-    """For the shell client's --help. `module` has the server's `TOOLS`."""
-
-    @app.command(hidden=True)
-    def tools() -> None:
-        print(json.dumps([asdict(tool.listing) for tool in importlib.import_module(module).TOOLS]))
-
-
 def run_program(app: typer.Typer) -> None:
+    # The search for them reads every installed package's metadata, and a plugin would see all that we check.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     try:
         app()
     except Exception as error:

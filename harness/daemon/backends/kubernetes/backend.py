@@ -2,6 +2,7 @@
 
 import logging
 import math
+import resource
 import shutil
 import time
 from collections.abc import AsyncIterator, Collection
@@ -28,6 +29,7 @@ from harness.daemon.backends.kubernetes.fleet import Fleet
 from harness.daemon.backends.kubernetes.provision import Provider
 from harness.daemon.backends.kubernetes.server import PodServer
 from harness.daemon.backends.pod.wire import Failure, Job, Request, Tag, Wire, decode, encode
+from harness.daemon.metrics import timing_start
 from harness.paths import private_folder
 from harness.policy.control_file import ControlFile
 from harness.protocol.tabs_file import read_tabs, write_tabs
@@ -58,10 +60,17 @@ async def open_pod_backends(
     control: ControlFile, approved: Path | None, workspaces: Collection[str]
 ) -> AsyncIterator[PodBackends]:
     """`workspaces` are the ids of those that exist. Pods outlast the block, for the next gateway to adopt."""
+    allow_most_descriptors()
     async with open_cluster(control) as cluster, task_group() as tasks:
         fleet = Fleet(cluster, workspaces)
         tasks.start_soon(fleet.tend)
         yield PodBackends(fleet, control, approved)
+
+
+def allow_most_descriptors() -> None:
+    """A container starts with 1,024, and each workspace needs one for each server and client."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 class PodBackend:
@@ -80,10 +89,13 @@ class PodBackend:
     async def prepare(self, kind: Kind) -> None:
         self._provider.require_valid()
         self._tenancy.used = time.monotonic()
-        if not ((server := self._servers.get(kind)) and server.running):
-            async with waiting_for("the workspace's pod to start"):
-                with self._tenancy.in_use():
-                    await self._running_pod()
+        if (server := self._servers.get(kind)) and server.running:
+            return
+        with self._tenancy.in_use():
+            if not self._fleet.can_use(self._tenancy, running=True):
+                async with waiting_for("the workspace's pod to start"):
+                    with timing_start("pod"):
+                        await self._running_pod()
 
     @asynccontextmanager
     async def start(self, kind: Kind) -> AsyncIterator[ServerProcess]:
