@@ -75,6 +75,14 @@ def test_the_index_lists_every_page():
     assert {file.name for file in CHECKOUT.glob("docs/*.md")} - {*listed} == {"README.md"}
 
 
+def test_the_refusals_that_a_newcomer_looks_up_are_worded_as_in_the_code():
+    table = (CHECKOUT / "docs/getting-started.md").read_text().partition("| What the reply says")[2]
+    quoted = re.findall(r"`([A-Z]\w+ [^`…]+?) ?…?`", table.partition("\n\n")[0])
+    files = (file for name in ("harness", "pmcp_browser") for file in (CHECKOUT / name).rglob("*.py"))
+    source = "".join(file.read_text() for file in files)
+    assert quoted and [each for each in quoted if each not in source] == []
+
+
 def test_the_comparison_was_checked_against_the_peers_that_are_pinned():
     pinned = json.loads((CHECKOUT / "benchmarks/peers/package.json").read_text())["dependencies"]
     text = (CHECKOUT / "docs/comparison.md").read_text()
