@@ -58,6 +58,9 @@ _ALWAYS = (
     f"--gcm-checkin-url={_NOWHERE}",
     f"--component-updater=url-source={_NOWHERE}",
     f"--disable-features={','.join(_FEATURES_OFF)}",
+    # A screenshot is then copied from the frame that is drawn for it, and not from the one after that.
+    # It needs a page that counts as visible, which the emulated focus of every tab ensures.
+    "--enable-features=CDPScreenshotNewSurface",
 )
 # In the sandbox the kernel enforces all this. With --unconfined, these flags are all there is.
 _ONLY_THROUGH_THE_PROXY = (
