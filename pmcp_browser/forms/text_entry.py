@@ -101,19 +101,10 @@ async def _send(field: Element, text: str, start: Json, report: ActionReport) ->
 
 async def _listens_for_keys(world: World) -> bool:
     """Where nothing does, one insertion is as good as a key for each character, and many times faster."""
-    send = world.session.send
     try:
-        on_nodes = send("DOMDebugger.getEventListeners", objectId=world.document, depth=-1, pierce=True)
-        found = await send(
-            "Runtime.callFunctionOn", objectId=world.document, functionDeclaration="() => window"
-        )
-        window = found["result"]["objectId"]
-        on_window = send("DOMDebugger.getEventListeners", objectId=window)
-        send("Runtime.releaseObject", objectId=window)
-        listeners = (await on_nodes)["listeners"] + (await on_window)["listeners"]
+        return not _KEY_EVENTS.isdisjoint(await world.events_listened_for())
     except CdpError:
         return True
-    return any(each["type"] in _KEY_EVENTS for each in listeners)
 
 
 async def _send_keys(field: Element, text: str, *, paced: bool) -> None:

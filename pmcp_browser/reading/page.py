@@ -152,9 +152,9 @@ class _Reader:
         if self._room <= 0:
             raise _NoRoom
         world = await frame.world()
-        await world.call("viewport")  # a frozen page is found out here, before its silence is excused
+        # A frozen page is found out by the first question, before its silence is excused.
+        await world.discover([child.id for child in self._tab.frames.children(frame)], self._tab.long_read)
         with self._tab.long_read():
-            await world.discover([child.id for child in self._tab.frames.children(frame)])
             found = await world.call(self._form, root, max(self._room, 0))
         self._tab.refs.forget(world, found["collected"])
         self.cut |= found["cut"]

@@ -1,5 +1,6 @@
 """Pictures of a tab, in CSS pixels where they fit the size limit."""
 
+import asyncio
 import base64
 import io
 import math
@@ -17,6 +18,7 @@ from pmcp_browser.tab.tab import Tab
 MAX_SIDE = 1568
 QUALITY = 80
 IMAGE_SECONDS = 1.5
+FRAME_SECONDS = 0.5
 # For a file. Chromium draws no surface past 16,384 pixels a side, so a tall one is joined from strips.
 MAX_FILE_WIDTH = 8192
 MAX_FILE_HEIGHT = 65_500  # the most that a JPEG can have
@@ -123,6 +125,15 @@ async def _corners(element: Element) -> list[tuple[float, float]]:
     return [place.outward((box[x], box[y])) for x in ("left", "right") for y in ("top", "bottom")]
 
 
+async def _wait_for_frames(tab: Tab) -> None:
+    """A capture makes only the tab's own process draw. A frame in another may still show an earlier state."""
+    worlds = [each for each in tab.frames.worlds() if each.had_input and each.session is not tab.session]
+    if worlds:
+        await asyncio.wait([each.next_drawing() for each in worlds], timeout=FRAME_SECONDS)
+    for world in worlds:
+        world.had_input = False
+
+
 async def _capture(tab: Tab, area: Area, view: Area, scale: float, format: str = "jpeg") -> Image:
     options: dict[str, object] = {"format": format, "quality": QUALITY, "optimizeForSpeed": True}
     # A clip makes Chromium lay the page out anew, so the plain viewport goes without one.
@@ -133,6 +144,7 @@ async def _capture(tab: Tab, area: Area, view: Area, scale: float, format: str =
             for axis in (0, 1)
         )
     async with secrets_concealed(tab):
+        await _wait_for_frames(tab)
         with tab.long_read():
             captured = await tab.session.send("Page.captureScreenshot", **options)
     return Image(base64.b64decode(captured["data"]), f"image/{format}")

@@ -168,13 +168,13 @@ class BrowserSession:
         profile = self.profile(name)
         async with profile.lock:
             browser = await self._ready(profile, launch)
-            async with browser.liveness.monitored():
-                if new:
-                    tab = await browser.new_tab()
-                elif wanted is None:
-                    tab = self._current_tab(client, profile, browser, acts) or await browser.new_tab()
-                else:
-                    tab = await browser.find_tab(wanted, profile.current_tabs.of(client, browser))
+            tab = None if new or wanted is not None else self._current_tab(client, profile, browser, acts)
+            if not tab:
+                async with browser.liveness.monitored():
+                    if new or wanted is None:
+                        tab = await browser.new_tab()
+                    else:
+                        tab = await browser.find_tab(wanted, profile.current_tabs.of(client, browser))
             if becomes_current:
                 profile.current_tabs.choose(client, tab)
             browser.bring_to_front(tab)

@@ -2,8 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from itertools import batched
 from typing import Any, Self
 
@@ -26,6 +26,7 @@ _CLOSED_ROOT = '<template shadowrootmode="closed"'
 _RUN = "function (...values) { return this.run(...values); }"
 _HANDLE = "function (name, ...values) { return this[name](...values); }"
 _HANDLES = "pmcp-handles"
+_AFTER_A_FRAME = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 class Handle(str):
@@ -44,11 +45,15 @@ class World:
         # The pattern of the secrets that it has been told to conceal.
         self.concealed: str | None = None
         self.is_uncovered = False
+        # Since the last screenshot.
+        self.had_input = False
         self.context = context
         self._api = api
         self.document = document
         self._listened_to: set[int] = set()
         self._unfound_roots = 0
+        self._window = ""
+        self._has_handles = False
 
     @classmethod
     async def create(cls, session: Session, frame_id: str) -> Self:
@@ -58,8 +63,8 @@ class World:
             session.send("Runtime.addBinding", name=binding, executionContextName=name)
         made = await session.send("Page.createIsolatedWorld", frameId=frame_id, worldName=name)
         context = made["executionContextId"]
-        api = session.send("Runtime.evaluate", expression=library(), contextId=context, silent=True)
         document = session.send("Runtime.evaluate", expression="document", contextId=context)
+        api = session.send("Runtime.evaluate", expression=library(), contextId=context, silent=True)
         described = await session.send("DOM.describeNode", objectId=_result(await document)["objectId"])
         # As the page's own world has it: asking for the listeners of our world's crashes the renderer.
         resolved = await session.send("DOM.resolveNode", backendNodeId=described["node"]["backendNodeId"])
@@ -86,6 +91,7 @@ class World:
 
     async def handle(self, element_id: int) -> str:
         """An element as the protocol knows it, until the next `discover`."""
+        self._has_handles = True
         return str(_result(await self._send(_HANDLE, "element", [element_id]))["objectId"])
 
     async def adopt(self, backend_ids: Sequence[int]) -> list[Handle]:
@@ -97,29 +103,56 @@ class World:
         asked = {
             each: self.session.send("DOM.resolveNode", backendNodeId=each, **place) for each in backend_ids
         }
+        self._has_handles |= bool(asked)
         handles = {}
         for backend_id, answer in asked.items():
             with suppress(CdpError, KeyError):
                 handles[backend_id] = Handle((await answer)["object"]["objectId"])
         return handles
 
-    async def discover(self, child_frames: Sequence[str]) -> None:
-        """Tell our script what no script can find out: click listeners, closed shadow roots and frames."""
+    def next_drawing(self) -> asyncio.Future[Json]:
+        """Done when the document has been drawn as it is now, which one that is out of sight never is."""
+        return self.session.send(
+            "Runtime.evaluate", expression=_AFTER_A_FRAME, contextId=self.context, awaitPromise=True
+        )
+
+    async def events_listened_for(self) -> set[str]:
+        """By the page's own scripts, on any node or on the window."""
         send = self.session.send
-        send("Runtime.releaseObjectGroup", objectGroup=_HANDLES)
+        on_nodes = send("DOMDebugger.getEventListeners", objectId=self.document, depth=-1, pierce=True)
+        if not self._window:
+            found = await send(
+                "Runtime.callFunctionOn", objectId=self.document, functionDeclaration="() => window"
+            )
+            self._window = found["result"]["objectId"]
+        on_window = send("DOMDebugger.getEventListeners", objectId=self._window)
+        return {each["type"] for each in (await on_nodes)["listeners"] + (await on_window)["listeners"]}
+
+    async def discover(
+        self, child_frames: Sequence[str], slow_part: Callable[[], AbstractContextManager[None]] = nullcontext
+    ) -> None:
+        """Tell our script what no script can find out: click listeners, closed shadow roots and frames.
+
+        `slow_part` is entered once the page has answered a first, quick question.
+        """
+        send = self.session.send
+        known_roots = self.start("countClosedRoots")
+        if self._has_handles:
+            self._has_handles = False
+            send("Runtime.releaseObjectGroup", objectGroup=_HANDLES)
         listeners = send("DOMDebugger.getEventListeners", objectId=self.document, depth=-1, pierce=True)
         # Far cheaper than the protocol's tree of nodes, which is fetched only if this shows a new root.
         markup = send("DOM.getOuterHTML", objectId=self.document, includeShadowDOM=True)
-        known_roots = self.start("countClosedRoots")
         owners = {
             each: send("DOM.getFrameOwner", frameId=each) for each in child_frames if each not in self.owners
         }
         known = await self.finish(known_roots)
-        with suppress(CdpError):
-            await self._learn_listeners((await listeners)["listeners"])
-        with suppress(CdpError):
-            await self._learn_closed_roots((await markup)["outerHTML"].count(_CLOSED_ROOT), known)
-        await self._learn_frames(owners)
+        with slow_part():
+            with suppress(CdpError):
+                await self._learn_listeners((await listeners)["listeners"])
+            with suppress(CdpError):
+                await self._learn_closed_roots((await markup)["outerHTML"].count(_CLOSED_ROOT), known)
+            await self._learn_frames(owners)
 
     async def _learn_listeners(self, listeners: list[Json]) -> None:
         found = {each["backendNodeId"] for each in listeners if each["type"] in _CLICK_EVENTS}

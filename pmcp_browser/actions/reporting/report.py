@@ -94,6 +94,7 @@ class ActionReport:
         self._tab.require_confirmed_document()
         # What showed between two inputs of ours, such as a list that we opened, is no news.
         self._world, self._is_settled, self._glimpsed = world, False, []
+        world.had_input = True
         settle.arm_too(self._tab, world)
 
     async def settle(self) -> None:

@@ -1,5 +1,7 @@
 """The JavaScript that runs in pages."""
 
+import json
+import re
 import secrets
 from functools import cache
 from pathlib import Path
@@ -32,7 +34,14 @@ def script(name: str) -> str:
 @cache
 def library() -> str:
     """An expression whose value is the `api` object of these files."""
-    return f'(() => {{"use strict"; {_CHANNEL}\n{"".join(map(script, _LIBRARY.split()))}\nreturn api; }})()'
+    source = _compact("".join(map(script, _LIBRARY.split())))
+    return f'(() => {{"use strict"; {_CHANNEL}\n{source}\nreturn api; }})()'
+
+
+def _compact(source: str) -> str:
+    """Without indents and comment lines, and in ASCII: one other character doubles what Chromium copies."""
+    lines = (line for line in map(str.strip, source.split("\n")) if line and not line.startswith("//"))
+    return re.sub(r"[^\0-\x7f]+", lambda found: json.dumps(found[0])[1:-1], "\n".join(lines))
 
 
 def page_hooks() -> str:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 pytestmark = pytest.mark.anyio
@@ -56,3 +58,22 @@ async def test_a_large_viewport_is_scaled_down_and_says_so(web):
     assert image.size == (1568, 1000)
     assert "2.000" in text
     assert shows(image, (9, 770), RED) and shows(image, (9, 800), GREEN)
+
+
+@pytest.mark.parametrize("place", ["page", "frame", "other tab"])
+async def test_it_shows_what_the_last_action_left(web, place):
+    """This typing changes no markup, so the action ends without waiting for the page to be drawn."""
+    field = (
+        "<style>input {position: fixed; inset: 0; width: 100%; height: 100%; border: 0}"
+        f"input {{background: rgb{RED}}} input:valid {{background: rgb{GREEN}}}</style>"
+        "<input title=Field required pattern=yes>"
+    )
+    await web.show(f"<iframe src={web.site({'/': field}).url()}></iframe>" if place == "frame" else field)
+    ref = await web.ref("textbox", "Field")
+    tab = re.search(r"^\* (\w+) ", await web.do("browser_tabs"), re.MULTILINE)[1]
+    for text, colour in [("yes", GREEN), ("no", RED)] * 3:
+        await web.do("browser_type", ref=ref, text=text, clear=True, tab=tab)
+        if place == "other tab":
+            await web.do("browser_new_tab")
+        image, _ = await picture(web, tab=tab)
+        assert shows(image, (200, 40), colour)
