@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import anyio
-from Xlib import error
+from Xlib import X, error
 from Xlib.display import Display
 
 from harness.common.errors import HarnessError
@@ -21,6 +21,8 @@ from harness.process.display import XDisplay, authority_entry
 log = logging.getLogger(__name__)
 
 ANSWER_SECONDS = 8
+# Chromium notes the time of each key on its window. Taking those events one by one costs a third of a core.
+_GATHER_SECONDS = 0.005
 
 type Event = Any
 type Listener = Callable[[Event], None]
@@ -127,10 +129,20 @@ class Connection:
         return self.lost
 
     async def _receive(self) -> None:
+        is_typing = False
+
+        def notice(event: Event) -> None:
+            nonlocal is_typing
+            is_typing = event.type == X.PropertyNotify and event.atom == time_of_input
+
         with suppress(DisplayLost):
-            while True:
-                await anyio.wait_readable(self._socket)
-                await self.run(lambda: None)
+            time_of_input = await self.run(self.atom, "_NET_WM_USER_TIME")
+            with self.listening(notice):
+                while True:
+                    await anyio.wait_readable(self._socket)
+                    await self.run(lambda: None)
+                    if is_typing:
+                        await anyio.sleep(_GATHER_SECONDS)
 
     def _close(self) -> None:
         self._lose("was closed")

@@ -12,6 +12,7 @@ from pmcp_desktop.x11.connection import Connection, Event
 from pmcp_desktop.x11.windows import Window, send_message
 
 _LOOK_SECONDS = 0.004
+_BUSY_LOOK_SECONDS = 0.012
 _CALM_LOOKS = 4
 # A process that never rests, such as a terminal with running output, has likely read its input after this
 # much work.
@@ -52,8 +53,12 @@ async def work_done(window: Window, seconds: float) -> bool:
             family = [main, *main.children(recursive=True)]
             calm = 0
             while calm < _CALM_LOOKS:
-                calm = 0 if any(map(_at_work, family)) else calm + 1
+                busy = next(filter(_at_work, family), None)
+                calm = 0 if busy else calm + 1
                 await anyio.sleep(_LOOK_SECONDS)
+                # Looking at all of them so often would take a good part of a core from the app.
+                while busy and _at_work(busy):
+                    await anyio.sleep(_BUSY_LOOK_SECONDS)
         return True
     return False
 
