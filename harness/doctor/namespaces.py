@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.doctor.exam import Exam
+from harness.doctor.pods import fix_for_pod, in_pod
 from harness.doctor.rows import Fix, Row, Step
 from harness.paths import shipped
 from harness.process.identity import chown_to_sandbox
@@ -47,31 +48,35 @@ async def check_sandbox(exam: Exam) -> None:
 
 
 def _in_container() -> bool:
-    return "container" in os.environ or any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv")))
+    marks = ("/.dockerenv", "/run/.containerenv")
+    return in_pod() or "container" in os.environ or any(map(os.path.exists, marks))
 
 
 def _fix_for(detail: str) -> Fix:
     if trap := _host_trap():
         return trap
+    if in_pod():
+        return fix_for_pod(detail)
     if _in_container():
         profile = shipped("policies/seccomp.json").resolve()
         return Fix(
-            "Docker's default seccomp and AppArmor profiles forbid namespaces, and its masks on /proc forbid "
-            f"a new one. Copy {profile} to /etc/pmcp on the host, and start the container as a user other "
-            "than root, with these flags (for Podman, unmask=ALL in place of the last):\n"
+            "Docker's default seccomp and AppArmor profiles forbid namespaces, and its masks on /proc "
+            f"forbid a new one. Copy {profile} to /etc/pmcp on the host, and start the container as a user "
+            "other than root, with these flags (for Podman, unmask=ALL in place of the last):\n"
             "--security-opt seccomp=/etc/pmcp/seccomp.json --security-opt apparmor=unconfined "
             "--security-opt systempaths=unconfined\n"
-            "An Ubuntu host also needs the AppArmor profile that lies beside that file."
+            "An Ubuntu host also needs the AppArmor profile that is next to that file."
         )
     if "mount proc" in detail:
         return Fix(
-            "Parts of /proc are covered, so the kernel refuses a new one. In a service, take out "
+            "Parts of /proc are covered, so the kernel refuses a new one. In a service, remove "
             "ProtectKernelTunables, ProtectKernelLogs, ProtectHostname and ProcSubset.",
             by_hand_as_root=True,
         )
     return Fix(
-        "User namespaces must be allowed. They never are in a chroot, nor under a seccomp filter against "
-        "them: in a service, take out RestrictNamespaces, RestrictSUIDSGID and SystemCallFilter=~@mount.",
+        "User namespaces must be allowed. They never work in a chroot, or under a seccomp filter that "
+        "blocks them. In a service, remove RestrictNamespaces, RestrictSUIDSGID and "
+        "SystemCallFilter=~@mount.",
         by_hand_as_root=True,
     )
 
@@ -84,12 +89,13 @@ def _host_trap() -> Fix | None:
         advice.append("The kernel is set to forbid user namespaces. This allows them, for every user.")
         if _in_container():
             command = shlex.join(["sysctl", "-w", *(setting.replace(" ", "") for setting in settings)])
-            return Fix(f"{advice[0]} Run it on the container's host:\nsudo {command}", by_hand_as_root=True)
+            host = "each node" if in_pod() else "the container's host"
+            return Fix(f"{advice[0]} Run it on {host}:\nsudo {command}", by_hand_as_root=True)
         file = "/etc/sysctl.d/99-zz-pmcp.conf"
         steps += [Step(f"printf '%s\\n' {shlex.join(settings)} > {file}"), Step(f"sysctl -p {file}")]
     restricted = _sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1"
     if restricted and not _in_container():
-        advice.append("AppArmor keeps namespaces from programs without a profile. This gives bubblewrap one.")
+        advice.append("AppArmor denies namespaces to programs without a profile. This gives bubblewrap one.")
         steps += _apparmor_steps()
     return Fix(" ".join(advice), steps=steps) if steps else None
 

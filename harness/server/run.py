@@ -1,10 +1,12 @@
 """A `serve` command from start to end, the same for both servers."""
 
 import importlib
+import json
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from anyio.abc import TaskGroup
 from harness.calls.intent import Call, Client
 from harness.calls.outcome import Outcome
 from harness.calls.path import CallPath, Session
+from harness.calls.shipped_tools import shipped_tools
 from harness.calls.supervisor import Supervisor
 from harness.calls.tool import Tool, ToolListing
 from harness.common.concealment import ConcealingFormatter
@@ -30,6 +33,9 @@ from harness.process.scratch import clear_abandoned
 
 log = logging.getLogger(__name__)
 
+# By then a client has had the list of tools, which it may not wait long for.
+LOAD_AFTER_SECONDS = 0.5
+
 
 @dataclass(frozen=True)
 class ServeFlags:
@@ -37,6 +43,7 @@ class ServeFlags:
 
     `workspace`, `supervised` and `team` are the daemon's: a state folder, its protocol in place of MCP, and
     the team whose settings and approval hold. `audit_folder` is a replay's, whose state folder does not last.
+    A `spare` server of the daemon's is given its `workspace` later, as its first line of input.
     """
 
     approved: Path | None
@@ -47,17 +54,27 @@ class ServeFlags:
     supervised: bool
     team: str | None = None
     audit_folder: Path | None = None
+    spare: bool = False
+
+
+@dataclass(frozen=True)
+class Implementation[S: Session]:
+    """`open_session` must start nothing heavy. `get_ready` runs as a task in a spare server."""
+
+    tools: Sequence[Tool[S]]
+    open_session: Callable[[Settings, Supervisor], AbstractAsyncContextManager[S]]
+    get_ready: Callable[[], Coroutine[Any, Any, None]] | None = None
 
 
 @dataclass(frozen=True)
 class ServerSpec[S: Session]:
-    """`open_session` must start nothing heavy. `remote_module` has its `Remote`, for the daemon."""
+    """`load` does the imports that `tools/list` can do without. `remote_module` has the daemon's `Remote`."""
 
     name: str
+    tool_set: str
     instructions: str
-    tools: Sequence[Tool[S]]
     remote_module: str
-    open_session: Callable[[Settings, Supervisor], AbstractAsyncContextManager[S]]
+    load: Callable[[], Implementation[S]]
 
 
 def run_server[S: Session](spec: ServerSpec[S], flags: ServeFlags) -> None:
@@ -74,6 +91,9 @@ def run_server[S: Session](spec: ServerSpec[S], flags: ServeFlags) -> None:
 async def _serve_mcp[S: Session](spec: ServerSpec[S], flags: ServeFlags, streams: StandardStreams) -> None:
     # Only now: memory is charged to the cgroup in which it was first touched.
     with lasting_imports():
+        from harness.mcp.sdk import load_sdk
+
+        load_sdk()
         from harness.activity.alone import OwnLog
         from harness.activity.log import ActivityLog
         from harness.mcp.server import Context, client_name, serve_messages, tool_server
@@ -81,18 +101,25 @@ async def _serve_mcp[S: Session](spec: ServerSpec[S], flags: ServeFlags, streams
     control = ControlFile(flags.config).of_team(flags.team)
     with closing(ActivityLog(control)) as activity:
         async with task_group() as tasks:
-            path = _call_path(spec, flags, control, OwnLog(activity), tasks)
-            await _warn_of_problems(path)
+
+            @cache
+            def path() -> CallPath[S]:
+                return _call_path(spec.name, _load(spec), flags, control, OwnLog(activity), tasks)
 
             async def list_tools(_context: object) -> list[ToolListing]:
-                return [tool.listing for tool in path.offered()]
+                config = control.last_good()
+                return [tool for tool in shipped_tools(spec.tool_set) if config.offers(tool.name)]
 
             async def call(context: Context, tool: str, arguments: Mapping[str, Any]) -> Outcome:
                 with activity.call(Call(Client("stdio", client_name(context)), tool, arguments)) as logged:
-                    return await path.call(logged.call)
+                    return await path().call(logged.call)
 
             server = tool_server(spec.name, spec.instructions, list_tools, call)
-            await serve_messages(server, streams.messages(), streams.write)
+            client_left = anyio.Event()
+            async with anyio.create_task_group() as preparing:
+                preparing.start_soon(_prepare, path, client_left)
+                await serve_messages(server, streams.messages(), streams.write)
+                client_left.set()
 
 
 async def _serve_daemon[S: Session](spec: ServerSpec[S], flags: ServeFlags, streams: StandardStreams) -> None:
@@ -101,16 +128,32 @@ async def _serve_daemon[S: Session](spec: ServerSpec[S], flags: ServeFlags, stre
 
         remote = importlib.import_module(spec.remote_module).Remote
 
+    loaded, lines = _load(spec), streams.messages()
+    control = ControlFile(flags.config).of_team(flags.team)
     async with task_group() as tasks:
-        link = DaemonLink(streams.write, spec.tools, remote, tasks)
-        await link.serve(
-            _call_path(spec, flags, ControlFile(flags.config).of_team(flags.team), link, tasks),
-            streams.messages(),
-        )
+        if flags.spare:
+            if loaded.get_ready:
+                tasks.start_soon(loaded.get_ready)
+            control.last_good()  # which builds its validators
+            if not (line := await anext(lines, None)):
+                return
+            flags = replace(flags, workspace=Path(json.loads(line)))
+        link = DaemonLink(streams.write, loaded.tools, remote, tasks)
+        await link.serve(_call_path(spec.name, loaded, flags, control, link, tasks), lines)
+
+
+def _load[S: Session](spec: ServerSpec[S]) -> Implementation[S]:
+    with lasting_imports():
+        return spec.load()
 
 
 def _call_path[S: Session](
-    spec: ServerSpec[S], flags: ServeFlags, control: ControlFile, supervisor: Supervisor, tasks: TaskGroup
+    name: str,
+    loaded: Implementation[S],
+    flags: ServeFlags,
+    control: ControlFile,
+    supervisor: Supervisor,
+    tasks: TaskGroup,
 ) -> CallPath[S]:
     state = flags.workspace or state_folder()
     tasks.start_soon(supervisor.keep_flushing_refusals)
@@ -122,7 +165,7 @@ def _call_path[S: Session](
             config, control.path, approved, state, flags.team, flags.audit_folder, supervisor.ask_for_secret
         )
         clear_abandoned(state)
-        return spec.open_session(settings, supervisor)
+        return loaded.open_session(settings, supervisor)
 
     session = Restartable(tasks, start, alive=lambda _: True)
 
@@ -131,15 +174,18 @@ def _call_path[S: Session](
             return await session.ensure()
         except (HarnessError, OSError) as error:
             step = "restart the server" if type(error) is BadInput else "call again"
-            raise HarnessError(f"{spec.name} cannot work: {error}\nFix that, then {step}.") from None
+            raise HarnessError(f"{name} cannot work: {error}\nFix that, then {step}.") from None
 
-    return CallPath(spec.tools, control, open_session, supervisor)
+    return CallPath(loaded.tools, control, open_session, supervisor)
 
 
-async def _warn_of_problems[S: Session](path: CallPath[S]) -> None:
+async def _prepare[S: Session](path: Callable[[], CallPath[S]], client_left: anyio.Event) -> None:
+    """While the model thinks. Even a short run clears what a killed server left, and warns of problems."""
+    with anyio.move_on_after(LOAD_AFTER_SECONDS):
+        await client_left.wait()
     try:
-        await path.open_session()
+        await path().open_session()
     except HarnessError as error:
         log.error("%s", error)
-    for warning in path.warnings():
+    for warning in path().warnings():
         log.warning("%s", warning)
