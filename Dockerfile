@@ -19,7 +19,7 @@ RUN --mount=type=bind,target=/source \
     python3 -m venv /tmp/installer \
     && /tmp/installer/bin/pip install --quiet --no-cache-dir uv \
     && UV_PROJECT_ENVIRONMENT=/opt/pmcp-harness /tmp/installer/bin/uv sync --project /source --python /usr/bin/python3 \
-        --frozen --no-dev --no-editable --no-cache --compile-bytecode --system-certs \
+        --frozen --no-dev --extra kubernetes --no-editable --no-cache --compile-bytecode --system-certs \
     && rm -r /tmp/installer \
     && useradd --create-home --uid 1000 pmcp \
     && install -d -o pmcp -g pmcp -m 700 /var/lib/pmcp \
