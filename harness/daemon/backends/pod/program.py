@@ -54,13 +54,18 @@ def run_pod(address: str, places: Places) -> None:
     anyio.run(_serve, address, places)
 
 
-async def _serve(address: str, places: Places) -> None:
+def listening_context(tls: Path) -> ssl.SSLContext:
+    """It lets in only the gateway."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.minimum_version = ssl.TLSVersion.TLSv1_3
     context.verify_mode = ssl.CERT_REQUIRED
-    context.load_verify_locations(places.tls / wire.AUTHORITY_FILE)
-    context.load_cert_chain(places.tls / wire.KEY_FILE)
-    pod = _Pod(places)
+    context.load_verify_locations(tls / wire.AUTHORITY_FILE)
+    context.load_cert_chain(tls / wire.KEY_FILE)
+    return context
+
+
+async def _serve(address: str, places: Places) -> None:
+    pod, context = _Pod(places), listening_context(places.tls)
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         async with task_group() as tasks:
 
@@ -87,7 +92,7 @@ class _Pod:
         self._control = ControlFile(places.settings / wire.CONTROL_FILE)
         self._files = LocalBackend(self._folder, (), self._control)
         self._workspace: str | None = None
-        self._provided: dict[str, str] = {}
+        self._provided = Provision("", 0, None, False, {})
         self._relays: dict[Kind, anyio.CancelScope] = {}
         self._connections = 0
         self._changes = Signal()
@@ -142,17 +147,20 @@ class _Pod:
                 content = FileContent(request.size, _asked_for(gateway, request.size))
                 await gateway.send(Tag.ANSWER, encode(str, await self._files.add_file(request.name, content)))
             case "examine":
-                found = await examine(self._control.path, request.name)
+                found = await examine(self._control.path, request)
                 await gateway.send(Tag.ANSWER, encode(wire.Examined, found))
 
     def _provide(self, provision: Provision) -> None:
-        for name in self._provided.keys() - provision.files.keys():
+        last = self._provided
+        if provision.series == last.series and provision.number < last.number:
+            return
+        for name in last.files.keys() - provision.files.keys():
             (self._places.settings / name).unlink(missing_ok=True)
         for name, content in provision.files.items():
-            if self._provided.get(name) != content:
-                write_atomically(self._places.settings / name, content.encode("latin-1"))
-                self._provided[name] = content
-        self._provided = dict(provision.files)
+            path = self._places.settings / name
+            if not path.exists() or path.read_bytes() != content.encode("latin-1"):
+                write_atomically(path, content.encode("latin-1"))
+        self._provided = provision
 
     async def _stop_server(self, kind: Kind) -> None:
         while relay := self._relays.get(kind):

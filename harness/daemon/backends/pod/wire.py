@@ -21,6 +21,8 @@ PORT = 7879
 KEY_FILE, AUTHORITY_FILE = "pod.pem", "gateway.pem"
 # Those in a `Provision`.
 CONTROL_FILE, APPROVAL_FOLDER = "control.toml", "approved"
+# As the `env` of each secret there. A server never reads it.
+SECRET_VARIABLE = "KEPT_BY_THE_GATEWAY"
 _HEAD = struct.Struct("!BI")
 
 type Job = Literal["serve", "list", "get", "put", "examine"]
@@ -40,8 +42,13 @@ class Tag(IntEnum):
 
 @dataclass(frozen=True)
 class Provision:
-    """All that a pod knows of the gateway's settings. `files` has Latin-1 for bytes, by relative path."""
+    """All that a pod knows of the gateway's settings. `files` has Latin-1 for bytes, by relative path.
 
+    Those of one `series` are numbered, since one connection can overtake another.
+    """
+
+    series: str
+    number: int
     team: str | None
     has_approval: bool
     files: dict[str, str] = field(repr=False)
@@ -49,13 +56,17 @@ class Provision:
 
 @dataclass(frozen=True)
 class Request:
-    """`name` is a tool set for `serve`, a file for `get` and `put`, and a URL to try for `examine`."""
+    """`name` is a tool set for `serve`, a file for `get` and `put`, and a URL to try for `examine`.
+
+    That also needs the `proxy_password`, which a server would ask the gateway for.
+    """
 
     job: Job
     workspace: str
     provision: Provision
     name: str = ""
     size: int = 0
+    proxy_password: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
