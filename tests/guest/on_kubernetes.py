@@ -132,7 +132,7 @@ async def install():
         shell(f"helm install pmcp helm --namespace agents --create-namespace --values {values}")
     # The guest's clock falls behind, and would find the new certificate not yet valid.
     shell('ssh -F "$NODE_SSH" node date --set "@$(date +%s)"')
-    shell("kubectl --namespace kube-system rollout status daemonset/pmcp-seccomp.agents --timeout 20m")
+    shell("kubectl --namespace kube-system rollout status daemonset/pmcp-seccomp-agents --timeout 20m")
     until_the_gateway_serves()
 
 
