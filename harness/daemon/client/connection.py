@@ -4,8 +4,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import anyio
-from websockets.asyncio.client import connect
-from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from harness.common.errors import HarnessError
 from harness.common.jsonrpc import ConnectionLost
@@ -22,6 +20,10 @@ LOST = (
 
 @asynccontextmanager
 async def connected(address: Address, client_name: str) -> AsyncIterator[McpClient]:
+    # Only now, as `harness stdio` starts sooner without them where there is no daemon.
+    from websockets.asyncio.client import connect
+    from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+
     headers = {"Authorization": f"Bearer {address.token}"}
     try:
         # No proxy from the environment, which would see the token.
