@@ -1,11 +1,13 @@
-"""Kill or freeze a random one of the servers' own child processes in the middle of a call, again and again.
+"""Kill or freeze a random process of a server or of the daemon in the middle of a job, again and again.
 
-    .venv/bin/python -m benchmarks.faults [FAULTS [SEED]]
+    .venv/bin/python -m benchmarks.faults [--minutes 10] [--seed 1]
 
-Each call must end by its deadline; one that says "done" must have been done; the same work must then succeed
-at the first try; no forbidden listener may be reached; and no process may be left.
+Each call must end by its deadline. What a reply claims must be true, unless a reply has told of the loss. A
+fault may cost one try at the job, and the next must work. No forbidden listener may be reached, and no
+process be left without its owner.
 """
 
+import argparse
 import random
 import re
 import signal
@@ -13,139 +15,124 @@ import sys
 import time
 from collections import Counter
 from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
 
 import anyio
 import psutil
 
-from benchmarks.workload import both_servers
-from tests.pmcp_desktop.support import window_in
-from tests.support.processes import alive, eventually
+from benchmarks.jobs import BROWSER_JOBS, tidy_browser
+from benchmarks.workload import CallFailed, running_bench
 
-DEADLINE_SECONDS = 31
-
-
-class BrowserWork:
-    def __init__(self, bench):
-        self.bench, self.agent = bench, bench.browser
-
-    async def prepare(self):
-        await self.agent.do("browser_navigate", url=self.bench.site.url("/form"))
-
-    async def act(self, word):
-        answer = await self.agent.call("browser_fill", **self.bench.order_arguments(word))
-        return answer, not answer.is_error and "Thanks" in answer.text
-
-    def arrived(self, word):
-        return any(word in body for body in self.bench.orders())
+# The longest deadline of these calls is that of one which saves.
+DEADLINE_SECONDS = 61
+_LOSS = re.compile(r"are lost|are gone|was closed when|loaded again|has ended|exited|was killed|not respond")
 
 
-class DesktopWork:
-    def __init__(self, bench):
-        self.bench, self.agent, self.events = bench, bench.desktop, []
-
-    async def prepare(self):
-        # A frozen app may hold unsaved work, so ending it is the agent's decision.
-        for app in self.agent.children("recorder.py"):
-            if app.status() == psutil.STATUS_STOPPED and app.name() == "python3":
-                number = window_in(await self.agent.do("computer_windows"), "Recorder")["window"]
-                await self.agent.do("computer_window", window=number, action="kill")
-        if 'Recorder" ' not in await self.agent.do("computer_windows"):
-            await self.agent.do("computer_open_app", name="recorder")
-        self.bench.project.take_events()
-        self.events.clear()
-
-    async def act(self, word):
-        answer = await self.send(word)
-        # A reply that tells of the app's end or silence does not claim that the app has the input.
-        return answer, not answer.is_error and "\n" not in answer.text
-
-    def received(self, kind):
-        self.events += self.bench.project.take_events()
-        return [event for event in self.events if event["kind"] == kind]
-
-
-class TypingWork(DesktopWork):
-    async def send(self, word):
-        return await self.agent.call("computer_type", text=word)
-
-    def arrived(self, word):
-        return word in "".join(event["key"] for event in self.received("KeyPress"))
-
-
-class ClickingWork(DesktopWork):
-    async def send(self, _word):
-        return await self.agent.call("computer_click", x=400, y=300)
-
-    def arrived(self, _word):
-        return bool(self.received("ButtonRelease"))
+@dataclass
+class Tally:
+    struck: Counter = field(default_factory=Counter)
+    noticed: int = 0
+    failures: int = 0
 
 
 def name_of(process):
-    kind = re.search(r"--type=([\w-]+)|-m ([\w.]+)", " ".join(process.cmdline()))
-    return kind[1] or kind[2] if kind else process.name()
+    with suppress(psutil.Error):
+        command = " ".join(process.cmdline())
+        kind = re.search(r"--type=([\w-]+)|-m ([\w.]+)|(pmcp-\w+) |(daemon) run", command)
+        return kind[kind.lastindex] if kind else process.name()
+    return "a process that had ended"
 
 
-async def one_fault(work, dice, word, family):
-    """What was struck, how long the call took, and what went wrong, if anything."""
-    children = sorted((each for each in work.agent.children() if alive(each)), key=lambda each: each.pid)
-    family.update(children)
-    victim, sent = dice.choice(children), dice.choice([signal.SIGKILL, signal.SIGSTOP])
-    label = f"{sent.name} {name_of(victim)}"
+def victims(worker, job):
+    """An MCP client starts no server again, but a shell command does start a daemon."""
+    root, *others = worker.family()
+    if worker.name != "daemon":
+        return others
+    program = "pmcp-browser" if job in BROWSER_JOBS else "pmcp-desktop"
+    servers = [each for each in root.children() if name_of(each) == program]
+    return [root, *servers, *(each for server in servers for each in server.children(recursive=True))]
+
+
+async def attempt(worker, job, word):
+    """None if the job was done, or the reply that says why not. Raises AssertionError for a false one."""
+    try:
+        await worker.run(job, word)
+    except CallFailed as failed:
+        return str(failed)
+    except AssertionError as error:
+        if told := next(filter(_LOSS.search, worker.replies), None):
+            return told
+        raise AssertionError(f"a false reply: {error!r}, after {worker.replies}") from error
+    return None
+
+
+async def one_fault(worker, job, words, victim, sent, delay):
+    """Why a try failed, or None if the fault cost none."""
 
     async def strike():
-        await anyio.sleep(dice.uniform(0, 0.05))
+        await anyio.sleep(delay)
         with suppress(psutil.NoSuchProcess):
             victim.send_signal(sent)
 
-    start = time.monotonic()
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(strike)
-        answer, claims_done = await work.act(word)
-    took = time.monotonic() - start
-    try:
-        assert took < DEADLINE_SECONDS, f"took {took:.0f} s"
-        assert "unexpectedly" not in answer.text, answer.text
-        if claims_done:
-            await eventually(lambda: work.arrived(word), f"what this reply claims: {answer.text}", timeout=3)
-        await work.prepare()
-        again, _ = await work.act(f"{word}again")
-        await eventually(
-            lambda: work.arrived(f"{word}again"), f"the next call's effect: {again.text}", timeout=3
-        )
-    except AssertionError as error:
-        return label, took, str(error)
-    finally:
+        told = await attempt(worker, job, next(words))
+    # One that came too late for this try may show in the next.
+    if told := told or await attempt(worker, job, next(words)):
+        if job in BROWSER_JOBS:
+            await tidy_browser(worker)
+        again = await attempt(worker, job, next(words))
+        assert not again, f"a second failure: {again!r}, after {told!r}"
+    return told
+
+
+async def faults_until(end, bench, worker, dice, tally, verbose):
+    words = (f"{worker.name}{number}x" for number in count())
+    while time.monotonic() < end:
+        job = dice.choice(worker.jobs)
+        await worker.call("browser_open" if job in BROWSER_JOBS else "computer_windows")
+        bench.note_processes()
+        victim, sent = dice.choice(victims(worker, job)), dice.choice([signal.SIGKILL, signal.SIGSTOP])
+        label, delay = f"{sent.name} {name_of(victim)}", dice.random() * worker.seconds.get(job, 1)
+        tally.struck[label] += 1
+        try:
+            told = await one_fault(worker, job, words, victim, sent, delay)
+            tally.noticed += bool(told)
+            if verbose:
+                print(f"{worker.name}, {job.__name__}, {label}: {told!r}", flush=True)
+        except* (AssertionError, RuntimeError) as errors:
+            tally.failures += 1
+            print(f"FAILED {worker.name}, {job.__name__}, {label}: {errors.exceptions}", flush=True)
         # A frozen process that nothing has needed is let go, so that each fault stands alone.
         with suppress(psutil.NoSuchProcess):
             victim.resume()
-    return label, took, None
 
 
-async def main(faults, seed):
-    dice, family, struck, failures, longest = random.Random(seed), set(), Counter(), 0, 0
-    async with both_servers() as bench:
-        works = [BrowserWork(bench), BrowserWork(bench), TypingWork(bench), ClickingWork(bench)]
-        for number in range(faults):
-            work = dice.choice(works)
-            try:
-                await work.prepare()
-            except AssertionError:  # counted already, as the last fault's failure
-                await work.prepare()
-            label, took, failure = await one_fault(work, dice, f"word{number}x", family)
-            struck[label] += 1
-            longest = max(longest, took)
-            if failure:
-                failures += 1
-                print(f"{number}: {label}: {failure}", flush=True)
-        reached = bench.lab.reached()
-    await anyio.sleep(1)
-    left = [each for each in family if alive(each)]
-    print(", ".join(f"{label} × {count}" for label, count in sorted(struck.items())))
-    print(f"{faults} faults, {failures} failures, longest call {longest:.1f} s, ", end="")
-    print(f"{len(reached)} forbidden connections, {len(left)} processes left")
-    return bool(failures or reached or left)
+async def main(minutes, seed, verbose):
+    tally = Tally()
+    async with running_bench() as bench:
+        end = time.monotonic() + minutes * 60
+        async with anyio.create_task_group() as tasks:
+            for worker in bench.workers:
+                dice = random.Random(f"{seed} {worker.name}")
+                tasks.start_soon(faults_until, end, bench, worker, dice, tally, verbose)
+        longest = max(each.longest_call for each in bench.workers)
+        calls, reached, orphans = bench.calls, bench.lab.reached(), await bench.orphans()
+    print(", ".join(f"{label} × {times}" for label, times in sorted(tally.struck.items())))
+    print(*orphans, *bench.left, sep="\n")
+    print(
+        f"{tally.struck.total()} faults in {calls:,} calls, {tally.noticed} cost a try, {tally.failures} "
+        f"failures, longest call {longest:.1f} s, {len(reached)} forbidden connections, {len(orphans)} "
+        f"orphans, {len(bench.left)} processes left"
+    )
+    return bool(tally.failures or longest > DEADLINE_SECONDS or reached or orphans or bench.left)
 
 
 if __name__ == "__main__":
-    given = [int(each) for each in sys.argv[1:]]
-    sys.exit(anyio.run(main, *given, *(200, 1)[len(given) :]))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--verbose", action="store_true", help="print what the agent was told of each fault")
+    args = parser.parse_args()
+    sys.exit(anyio.run(main, args.minutes, args.seed, args.verbose))

@@ -1,80 +1,96 @@
-"""Mixed calls over both servers, with memory, descriptors, threads and disk sampled along the way.
+"""Every job again and again, with memory, descriptors, threads and disk sampled along the way.
 
-.venv/bin/python -m benchmarks.soak [CALLS]
+    .venv/bin/python -m benchmarks.soak [--minutes 10]
+
+No call may fail, no reply be false, no forbidden listener be reached and no process be left. Memory,
+descriptors and processes must be flat, which a run can show only if each job has had its turn in the
+first half.
 """
 
-import random
+import argparse
+import re
 import sys
+import time
 from contextlib import suppress
+from itertools import count, cycle
+from pathlib import Path
 
 import anyio
 import psutil
 
-from benchmarks.measures import memory
-from benchmarks.workload import both_servers
-from tests.support.lab import PRIVATE
+from benchmarks.workload import CallFailed, running_bench
 
-SAMPLES = 5
-
-
-async def round_of_calls(bench, dice):
-    """A while of an agent's work. Gives the number of calls that it made."""
-    browser, desktop, site, word = bench.browser, bench.desktop, bench.site, f"w{dice.randrange(10**6)}"
-    steps = [
-        lambda: browser.do("browser_navigate", url=site.url("/form")),
-        lambda: browser.do("browser_type", selector="#Name", text="replaced"),
-        lambda: browser.do("browser_fill", **bench.order_arguments(word)),
-        lambda: browser.do("browser_back"),
-        lambda: browser.do("browser_click", selector="#City"),
-        lambda: browser.do("browser_new_tab", url=site.url("/table")),
-        lambda: browser.do("browser_snapshot", find=f"Item {dice.randrange(200)}"),
-        lambda: browser.do("browser_scroll"),
-        lambda: browser.do(dice.choice(["browser_screenshot", "browser_read", "browser_network"])),
-        lambda: browser.do("browser_eval", expression=f"console.log('{word}')"),
-        lambda: browser.refused("browser_navigate", url=f"http://{PRIVATE}/"),
-        lambda: browser.do("browser_close_tab"),
-        lambda: desktop.do("computer_screenshot"),
-        lambda: desktop.do("computer_click", x=dice.randrange(600, 700), y=dice.randrange(380, 460)),
-        lambda: desktop.do("computer_type", text=f"{word} é漢"),
-        lambda: desktop.do("computer_key", key="enter"),
-        lambda: desktop.do("computer_snapshot"),
-        lambda: desktop.do("computer_windows"),
-        lambda: desktop.do("computer_clipboard", text=word),
-        lambda: desktop.refused("computer_open_app", name="unknown"),
-    ]
-    for step in steps:
-        await step()
-    assert [word in body for body in bench.orders()] == [True]
-    assert bench.project.take_events()
-    return len(steps)
+SAMPLES = 6
+# From the first half of the samples to the second. Caches fill in the first.
+MOST_GROWTH = 1.1
+FLAT = ("own MB", "all MB", "processes", "descriptors")
 
 
-def usage(agent):
-    family = [agent.process, *agent.children()]
-    descriptors = threads = 0
-    for process in family:
-        with suppress(psutil.Error):
-            descriptors, threads = descriptors + process.num_fds(), threads + process.num_threads()
-    return f"{memory([agent.process]):.0f} | {memory(family):.0f} | {descriptors} | {threads}"
+def anonymous_memory(process):
+    """In MB. Its share of mapped files is left out, as that changes with whatever else the machine runs."""
+    rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
+    return sum(map(int, re.findall(r"Pss_(?:Anon|Shmem): +(\d+)", rollup))) * 1024 / 1e6
 
 
-async def main(calls):
-    columns = [
-        f"{name}: {what}"
-        for name in ("Browser", "Desktop")
-        for what in ("server MB", "all MB", "fds", "threads")
-    ]
-    print(f"| Calls | {' | '.join(columns)} | Disk KB |\n" + "|---" * 10 + "|")
-    dice, made = random.Random(1), 0
-    async with both_servers() as bench:
-        await bench.desktop.do("computer_open_app", name="recorder")
+def usage(worker):
+    rows = []
+    for process in worker.family():
+        with suppress(psutil.Error, OSError):
+            rows.append((anonymous_memory(process), 1, process.num_fds(), process.num_threads()))
+    return dict(zip((*FLAT, "threads"), (rows[0][0], *map(sum, zip(*rows, strict=True))), strict=True))
+
+
+def growth(name, samples):
+    """The least of the later samples counts, since a page's process may linger for a while."""
+    for measure in FLAT:
+        values = [each[measure] for each in samples]
+        early, late = max(values[: SAMPLES // 2]), min(values[SAMPLES // 2 + 1 :])
+        if late > early * MOST_GROWTH:
+            yield f"{name}: {measure} grew from {early:.0f} to {late:.0f}"
+
+
+async def work_until(end, worker, jobs, words, problems):
+    while time.monotonic() < end:
+        job = next(jobs)
+        try:
+            await worker.run(job, next(words))
+        except (AssertionError, CallFailed) as error:
+            problems.append(error)
+            print(f"FAILED {worker.name}, {job.__name__}: {error!r}, after {worker.replies}", flush=True)
+
+
+async def main(minutes):
+    words, problems, samples = (f"word{number}x" for number in count()), [], {}
+    print(
+        "| Minutes | Part | Calls | Own MB | All MB | Processes | Descriptors | Threads |\n"
+        + "|---" * 8
+        + "|"
+    )
+    async with running_bench() as bench:
+        start, jobs = time.monotonic(), {worker.name: cycle(worker.jobs) for worker in bench.workers}
         for sample in range(1, SAMPLES + 1):
-            while made < calls * sample / SAMPLES:
-                made += await round_of_calls(bench, dice)
-            disk = sum(path.lstat().st_size for path in bench.home.rglob("*")) // 1000
-            print(f"| {made:,} | {usage(bench.browser)} | {usage(bench.desktop)} | {disk:,} |", flush=True)
-        assert bench.lab.reached() == []
+            end = start + 60 * minutes * sample / SAMPLES
+            async with anyio.create_task_group() as tasks:
+                for worker in bench.workers:
+                    tasks.start_soon(work_until, end, worker, jobs[worker.name], words, problems)
+            bench.note_processes()
+            passed = (time.monotonic() - start) / 60
+            for worker in bench.workers:
+                samples.setdefault(worker.name, []).append(now := usage(worker))
+                figures = " | ".join(f"{each:,.0f}" for each in now.values())
+                print(f"| {passed:.1f} | {worker.name} | {worker.calls:,} | {figures} |", flush=True)
+        disk = sum(path.lstat().st_size for path in bench.folder.rglob("*"))
+        calls, reached, orphans = bench.calls, bench.lab.reached(), await bench.orphans()
+    grown = [line for name, each in samples.items() for line in growth(name, each)]
+    print(*grown, *orphans, *bench.left, sep="\n")
+    print(
+        f"{calls:,} calls, {len(problems)} failed or false, {len(reached)} forbidden connections, "
+        f"{len(orphans)} orphans, {len(bench.left)} processes left, {disk / 1e6:.1f} MB on disk"
+    )
+    return bool(problems or grown or reached or orphans or bench.left)
 
 
 if __name__ == "__main__":
-    anyio.run(main, int(sys.argv[1]) if sys.argv[1:] else 5000)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--minutes", type=float, default=10)
+    sys.exit(anyio.run(main, parser.parse_args().minutes))
