@@ -80,6 +80,9 @@ async def one_fault(worker, job, words, victim, sent, delay):
         told = await attempt(worker, job, next(words))
     # One that came too late for this try may show in the next.
     if told := told or await attempt(worker, job, next(words)):
+        # Nothing watches the daemon itself. This is what `harness daemon status` advises for a frozen one.
+        if sent == signal.SIGSTOP and name_of(victim) == "daemon":
+            await anyio.to_thread.run_sync(worker.agent.daemon.do, "daemon", "stop", "--force")
         if job in BROWSER_JOBS:
             await tidy_browser(worker)
         again = await attempt(worker, job, next(words))
