@@ -24,17 +24,18 @@ def _plain(text: str) -> str:
 
     def blank(match: re.Match[str]) -> str:
         unclosed = match[0].startswith("/*") and not match[0][2:].endswith("*/")
-        return match[0] if match[0].startswith('"') or unclosed else re.sub(r"[^\r\n]", " ", match[0])
+        return match[0] if match[0][0] in '"[{' or unclosed else re.sub(r"[^\r\n]", " ", match[0])
 
     # A string that is never closed matches to its line's end, so that no quote is tried twice.
     bare = re.sub(rf"{_STRING}?|{_COMMENT}", blank, text)
-    return re.sub(rf"{_STRING}?|,(?=\s*[}}\]])", blank, bare)
+    # A comma with no value before it is left for `json` to refuse.
+    return re.sub(rf"{_STRING}?|[{{\[]\s*+,|,(?=\s*[}}\]])", blank, bare)
 
 
 def loads(text: str) -> Any:
     """Raises ValueError. A file with no value in it counts as an empty object."""
     plain = _plain(text)
-    return json.loads(plain) if plain.strip() else {}
+    return json.loads(plain) if plain.strip(" \t\r\n") else {}
 
 
 def set_value(text: str, path: Sequence[str], value: object) -> str:

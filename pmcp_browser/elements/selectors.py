@@ -32,15 +32,15 @@ class Selector:
 
 
 def parse_selector(selector: str, *, strict: bool = False) -> Selector:
-    parts = [""]
+    parts: list[list[str]] = [[]]
     for token in _TOKEN.findall(selector):
         if token == ">>":
-            parts.append("")
+            parts.append([])
         else:
-            parts[-1] += token
+            parts[-1].append(token)
     if len(parts) > MAX_STEPS:
         raise BadInput(f"A selector takes at most {MAX_STEPS} steps with >> between them.")
-    steps = tuple(_step(part.strip()) for part in parts)
+    steps = tuple(_step(_trimmed(part)) for part in parts)
     if any("role" not in step and not any(step.values()) for step in steps):
         raise BadInput(f'{quoted(selector)} has an empty part. Write it as in row "Bolt" >> text=Edit.')
     parsed = Selector(steps)
@@ -57,16 +57,23 @@ def write_selector(steps: Iterable[Step]) -> str:
     return " >> ".join(map(written, steps))
 
 
+def _trimmed(tokens: list[str]) -> str:
+    """An escaped space, as at the end of `#a\\ `, is a token of two characters, and stays."""
+    while tokens and tokens[-1].isspace():
+        tokens.pop()
+    return "".join(tokens).lstrip()
+
+
 def _step(part: str) -> Step:
     if found := _ROLE.fullmatch(part):
         return {"role": found[1].lower(), "name": _unquoted(found[2])}
     if found := _TEXT.fullmatch(part):
-        return {
-            "text": _unquoted(found[1]) if re.fullmatch(_QUOTED, found[1]) else " ".join(found[1].split())
-        }
+        is_quoted = re.fullmatch(_QUOTED, found[1], re.DOTALL)
+        return {"text": _unquoted(found[1]) if is_quoted else " ".join(found[1].split())}
     return {"css": part}
 
 
 def _unquoted(text: str) -> str:
     """Undoes what a snapshot does to a name."""
-    return " ".join(re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), text[1:-1]).split())
+    plain = re.sub(r"(?s)\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), text[1:-1])
+    return " ".join(plain.split())
