@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 from harness.calls.path import unknown_tool
 from harness.common.errors import BadFile
 from harness.common.text import one_line, printable, quoted
-from harness.common.tomlfile import parse_toml, read_text
+from harness.common.tomlfile import parse_toml, read_text, without_strings
 from harness.policy.permissions import TOOL_NAMES
 from harness.policy.secrets import origin_of
 
@@ -18,11 +19,8 @@ FORMAT = 1
 SUFFIX = ".flow.toml"
 MAX_STEPS = 1000
 LOADING_TOOLS = ("browser_navigate", "browser_open", "browser_new_tab")
-_STRING_OR_COMMENT = re.compile(
-    r'"""(?:\\.|[^\\])*?"{3,5}' r"|'''.*?'{3,5}" r'|"(?:\\.|[^"\\\n])*"' r"|'[^'\n]*'|#[^\n]*", re.DOTALL
-)
-_HEADER = re.compile(r"""\s*\[\[\s*["']?step["']?\s*\]\]""")
-_KEY = re.compile(r"""\s*\[*\s*["']?(?:step\.)?([\w-]+)["']?\s*[=.\]]""")
+_HEADER = re.compile(r"\s*+\[\[.*\]\]")
+_KEY = re.compile(r"""\s*+\[*\s*["']?(?:step\.)?([\w-]+)["']?\s*[=.\]]""")
 
 
 @dataclass(frozen=True)
@@ -88,7 +86,7 @@ def read_flow(path: Path) -> Flow:
     if type(content.get("format")) is not int or content["format"] != FORMAT:
         later = " This one may be of a later release." * ("format" in content)
         raise BadFile(f"{path}:{top.get('format', 1)}: a flow begins with `format = {FORMAT}`.{later}")
-    if unknown := next((key for key in content if key not in ("format", "step")), None):
+    if (unknown := next((key for key in content if key not in ("format", "step")), None)) is not None:
         line = next((each[unknown] for each in (top, *places) if unknown in each), 1)
         raise BadFile(f"{path}:{line}: unknown key {quoted(unknown, 60)}. A flow has format and [[step]].")
     if not (isinstance(steps, list) and steps and all(isinstance(each, dict) for each in steps)):
@@ -96,10 +94,10 @@ def read_flow(path: Path) -> Flow:
     if len(steps) > MAX_STEPS:
         raise BadFile(f"{path}:1: it has {len(steps):,} steps, and the limit is {MAX_STEPS:,}. Split it.")
     places = places or [{"": top.get("step", 1)}] * len(steps)  # written as one array
-    made = (Step(str(each.pop("tool", "")), each, lines) for each, lines in zip(steps, places, strict=False))
+    made = (Step(each.pop("tool", ""), each, lines) for each, lines in zip(steps, places, strict=True))
     flow = Flow(path, tuple(made))
     for number, step in enumerate(flow.steps, 1):
-        if not step.tool:
+        if not step.tool or not isinstance(step.tool, str):
             raise flow.fault(number, 'it needs a tool, such as `tool = "browser_click"`.')
         if step.tool not in TOOL_NAMES:
             raise flow.fault(number, str(unknown_tool(step.tool, TOOL_NAMES)), "tool")
@@ -110,7 +108,8 @@ def read_flow(path: Path) -> Flow:
             try:
                 json.dumps(value, allow_nan=False)
             except (TypeError, ValueError):
-                raise flow.fault(number, f"{key}: put a date, a time, inf or nan in quotes.", key) from None
+                problem = f"{one_line(key, 60)}: put a date, a time, inf or nan in quotes."
+                raise flow.fault(number, problem, key) from None
     return flow
 
 
@@ -118,7 +117,7 @@ def write_flow(steps: Sequence[Step], heading: Sequence[str] = ()) -> str:
     lines = [*(f"# {_comment(line)}".rstrip() for line in heading), f"format = {FORMAT}"]
     for step in steps:
         lines += ["", *[f"# {_comment(step.remark)}"] * bool(step.remark), "[[step]]"]
-        lines += (f"{key} = {_toml(value)}" for key, value in {"tool": step.tool, **step.arguments}.items())
+        lines += _pairs({"tool": step.tool, **step.arguments})
     return "\n".join(lines) + "\n"
 
 
@@ -126,10 +125,15 @@ def _comment(text: str) -> str:
     return " ".join(printable(text).split())
 
 
+def _pairs(table: Mapping[str, object]) -> Iterator[str]:
+    for key, value in table.items():
+        yield f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _toml(key)} = {_toml(value)}"
+
+
 def _toml(value: object) -> str:
     """tomlkit would escape each quote of a selector, and put all of a form's fields on one line."""
     if isinstance(value, dict):
-        return f"{{ {', '.join(f'{key} = {_toml(each)}' for key, each in value.items())} }}"
+        return f"{{ {', '.join(_pairs(value))} }}"
     if isinstance(value, list) and any(isinstance(each, dict) for each in value):
         return "[\n" + "".join(f"    {_toml(each)},\n" for each in value) + "]"
     if isinstance(value, list):
@@ -170,13 +174,14 @@ def _split(url: str) -> tuple[str | None, str]:
 def _lines_of_keys(text: str) -> list[dict[str, int]]:
     """Those before the first step, then each step's. tomllib keeps no lines, and nor does tomlkit."""
 
-    def blank(found: re.Match[str]) -> str:
-        return "\n" * found[0].count("\n") or found[0]
-
     found: list[dict[str, int]] = [{}]
-    for number, line in enumerate(_STRING_OR_COMMENT.sub(blank, text).split("\n"), 1):
-        if _HEADER.match(line):
+    depth = 0
+    for number, (line, marks) in enumerate(
+        zip(text.split("\n"), without_strings(text).split("\n"), strict=True), 1
+    ):
+        if not depth and _HEADER.match(marks) and tomllib.loads(line.rstrip("\r")) == {"step": [{}]}:
             found.append({"": number})
-        elif key := _KEY.match(line):
+        elif marks.strip() and (key := _KEY.match(line)):
             found[-1].setdefault(key[1], number)
+        depth += sum(map(marks.count, "[{")) - sum(map(marks.count, "]}"))
     return found

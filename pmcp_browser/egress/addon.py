@@ -27,8 +27,10 @@ from pmcp_browser.policy.rules import Rules
 from pmcp_browser.policy.verdict import Reason, Verdict
 
 log = logging.getLogger(__name__)
-_UPGRADE = re.compile(rb"\r\nupgrade:[ \t]*websocket", re.IGNORECASE)
-_ORIGIN = re.compile(rb"\r\norigin:[ \t]*([^\r]*)", re.IGNORECASE)
+# As the most lenient server reads a head: a line may end without CR, and go on in an indented one.
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+_UPGRADE = re.compile(rb"\nupgrade[ \t]*:", re.IGNORECASE)
+_ORIGIN = re.compile(rb"\norigin[ \t]*:(.*(?:\n[ \t].*)*)", re.IGNORECASE)
 
 
 class Dialled(str):
@@ -80,8 +82,10 @@ class Egress:
         if not _UPGRADE.search(head):
             return True
         target = self._open[client.id]
-        origin = _ORIGIN.search(head)
-        target.origin = origin[1].decode("latin-1") if origin else "null"
+        origins = _ORIGIN.findall(_END_OF_HEAD.split(head, maxsplit=1)[0])
+        # Of several, or of one with a blank inside, a server might believe any part.
+        words = b" ".join(origins).split()
+        target.origin = words[0].decode("latin-1") if len(origins) == len(words) == 1 else "null"
         if refusal := self._verdict(target).refusal:
             self._report(self._failure(target, Stopped(refusal)))
         return not refusal

@@ -24,7 +24,7 @@ BROKEN_OFF = (OSError, EOFError, h11.RemoteProtocolError)
 _SQUID_FOUND_NO_LISTENER = b"err_connect_fail 111"  # ECONNREFUSED
 # RFC 1928 and RFC 1929.
 _NO_SIGN_IN, _PASSWORD = 0, 2
-_ADDRESS_BYTES = {1: 4, 4: 16}
+_ADDRESS_BYTES, _NAME = {1: 4, 4: 16}, 3
 _SOCKS_FORBIDDEN, _SOCKS_NO_LISTENER = 2, 5
 
 
@@ -134,7 +134,9 @@ class Dialler:
         else:
             destination = b"\x03" + _counted(host.encode())
         await link.write(b"\x05\x01\x00" + destination + port.to_bytes(2))
-        _, reply, _, kind = await link.reader.readexactly(4)
+        version, reply, _, kind = await link.reader.readexactly(4)
+        if version != 5 or not (reply or kind in (*_ADDRESS_BYTES, _NAME)):
+            raise self.broken_off()
         if reply == _SOCKS_FORBIDDEN:
             raise Stopped(Fault.PROXY_REFUSED, "answered that its own rules forbid this")
         if reply == _SOCKS_NO_LISTENER:

@@ -188,8 +188,11 @@ def _for_browser(answer: h11.Response | h11.InformationalResponse) -> h11.Event:
 
 
 def _passed_on(message: h11.Request | h11.Response | h11.InformationalResponse) -> list[tuple[bytes, bytes]]:
+    # RFC 9112, 6.3: the next reader could go by the length, and take the rest of the body for a message.
+    is_chunked = any(name == b"transfer-encoding" for name, _ in message.headers)
+    dropped = (b"host", b"content-length") if is_chunked else (b"host",)
     headers = message.headers.raw_items()
-    return [each for each in headers if each[0].lower() != b"host" and each[0][:6].lower() != b"proxy-"]
+    return [each for each in headers if each[0].lower() not in dropped and each[0][:6].lower() != b"proxy-"]
 
 
 async def _send_body(browser: Link, proxy: Link) -> None:
