@@ -56,7 +56,7 @@ class CallFailed(Exception):
 
 @dataclass
 class Worker:
-    """An agent with the jobs that it can do. `replies` are its latest job's, `seconds` each one's best time."""
+    """An agent with its jobs. `replies` are its latest job's, `seconds` each one's best time."""
 
     name: str
     agent: Agent

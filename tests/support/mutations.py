@@ -5,7 +5,7 @@ from itertools import pairwise
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-QUICK_EXAMPLES = 50
+QUICK_EXAMPLES = 100
 
 
 def fuzzed(*strategies):

@@ -75,7 +75,7 @@ def test_an_entry_has_one_spelling_that_means_the_same_or_a_clear_error(entry):
 
 
 def endpoint_by_urllib(url):
-    parts = urlsplit(url.strip())
+    parts = urlsplit("".join(url.split()))  # we forgive a blank before the host or after the port
     wildcard = "*." * parts.hostname.startswith("*.")
     return wildcard + canonical_host(parts.hostname.removeprefix(wildcard)), parts.port or DEFAULT_PORTS[
         parts.scheme
