@@ -173,12 +173,9 @@ def _split(url: str) -> tuple[str | None, str]:
 
 def _lines_of_keys(text: str) -> list[dict[str, int]]:
     """Those before the first step, then each step's. tomllib keeps no lines, and nor does tomlkit."""
-
     found: list[dict[str, int]] = [{}]
-    depth = 0
-    for number, (line, marks) in enumerate(
-        zip(text.split("\n"), without_strings(text).split("\n"), strict=True), 1
-    ):
+    lines, depth = zip(text.split("\n"), without_strings(text).split("\n"), strict=True), 0
+    for number, (line, marks) in enumerate(lines, 1):
         if not depth and _HEADER.match(marks) and tomllib.loads(line.rstrip("\r")) == {"step": [{}]}:
             found.append({"": number})
         elif marks.strip() and (key := _KEY.match(line)):

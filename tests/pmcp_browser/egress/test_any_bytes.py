@@ -338,21 +338,21 @@ PLAIN_REQUESTS = st.lists(PLAIN_REQUEST, min_size=1, max_size=2).map(b"".join)
 
 
 def forwarded(requests, answers):
-    """What the proxy got, what the browser got, and the failures."""
+    """What the proxy got, and what the browser got."""
     with guard(HTTP_PROXY) as rig:
         rig.send(rig.browser, request_for(b"shop.test", 80), *requests)
         if proxy := rig.far:
             rig.send(proxy, *answers)
         sent, answer = rig.read(proxy), rig.read(rig.browser)
     assert all(addresses == addresses_of("proxy.test") for addresses, _ in rig.dials)
-    return sent, answer.removeprefix(WELCOME + CONNECTED), rig.failures
+    return sent, answer.removeprefix(WELCOME + CONNECTED)
 
 
 @fuzzed(
     in_pieces(PLAIN_REQUESTS | damaged(PLAIN_REQUESTS, SCRAPS)), in_pieces(ANSWERS | damaged(ANSWERS, SCRAPS))
 )
 def test_a_proxy_is_asked_for_the_judged_host_alone(requests, answers):
-    sent, answer, _ = forwarded(requests, answers)
+    sent, answer = forwarded(requests, answers)
     heads = heard(h11.SERVER, sent)
     assert bool(heads) == bool(sent)
     for request in heads[: 1 if sent.startswith(b"CONNECT") else None]:
@@ -362,3 +362,10 @@ def test_a_proxy_is_asked_for_the_judged_host_alone(requests, answers):
         # With both, a proxy could take the body for a request of its own.
         assert not {b"content-length", b"transfer-encoding"} <= set(names)
     assert sent.startswith(b"CONNECT") or not answer.startswith(b"HTTP/1.1 407")
+
+
+def test_a_chunked_message_is_passed_on_without_its_length():
+    rest = b"Transfer-Encoding: chunked\r\nContent-Length: 0\r\n\r\n2\r\nab\r\n0\r\n\r\n"
+    request, answer = b"POST / HTTP/1.1\r\nHost: shop.test\r\n" + rest, b"HTTP/1.1 200 OK\r\n" + rest
+    for passed in forwarded([request], [answer]):
+        assert b"Content-Length" not in passed and passed.endswith(b"2\r\nab\r\n0\r\n\r\n")
