@@ -99,10 +99,10 @@ class PodBackend:
 
     @asynccontextmanager
     async def start(self, kind: Kind) -> AsyncIterator[ServerProcess]:
-        stamp = self._provider.stamp()
+        edition = self._provider.edition()
         async with self._connection("serve", kind.tool_set) as (pod, wire):
             await self._answer(pod, wire, type(None))
-            server = PodServer(kind, pod, wire, self._cluster, self._provider, stamp, self._note_stored)
+            server = PodServer(kind, pod, wire, self._cluster, self._provider, edition, self._note_stored)
             self._servers[kind] = server
             try:
                 async with server.relaying():

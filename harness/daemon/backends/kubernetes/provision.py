@@ -30,12 +30,28 @@ class Provider:
         self._team = team
         self._approved = approved
         self._series, self._numbers = secrets.token_hex(8), count()
+        self._edition = 0
+        self._last_stamp: object = None
 
     def require_valid(self) -> None:
         self._control.current()
 
-    def stamp(self) -> object:
-        """It differs whenever the provision may. Cheap enough for each message."""
+    def edition(self) -> int:
+        """It rises whenever the provision may have changed. Cheap enough for each message.
+
+        A change back counts too, since another connection may have given the pod what was in between.
+        """
+        if (stamp := self._stamp()) != self._last_stamp:
+            self._last_stamp = stamp
+            self._edition += 1
+        return self._edition
+
+    def provision(self) -> Provision:
+        content = self._content()
+        self.edition()
+        return Provision(self._series, next(self._numbers), self._team, *content)
+
+    def _stamp(self) -> object:
         try:
             config = self._control.current()
         except BadFile:
@@ -43,9 +59,6 @@ class Provider:
         directory = self._approval(config)
         files = [*self._files(config).values(), *([directory / APPROVAL_FILE] if directory else [])]
         return config, [_stamp(path) for path in files]
-
-    def provision(self) -> Provision:
-        return Provision(self._series, next(self._numbers), self._team, *self._content())
 
     def _content(self) -> tuple[bool, dict[str, str]]:
         try:

@@ -15,7 +15,7 @@ from harness.daemon.backends.pod.wire import Failure, Provision, Tag, Wire, deco
 
 
 class PodServer:
-    """`stamp` is the provider's for what the pod was last given."""
+    """`edition` is the provider's for what the pod was last given."""
 
     def __init__(
         self,
@@ -24,7 +24,7 @@ class PodServer:
         wire: Wire,
         cluster: Cluster,
         provider: Provider,
-        stamp: object,
+        edition: int,
         on_stored: Callable[[Stored], None],
     ) -> None:
         self.running = True
@@ -33,16 +33,16 @@ class PodServer:
         self._wire = wire
         self._cluster = cluster
         self._provider = provider
-        self._stamp = stamp
+        self._edition = edition
         self._on_stored = on_stored
         self._ending = self._last_message = ""
         self._arrived, self.lines = anyio.create_memory_object_stream[bytes](16)
 
     async def send(self, line: str) -> None:
         """A change of the settings goes first, so it holds for the very next call, as it does locally."""
-        if (stamp := self._provider.stamp()) != self._stamp:
+        if (edition := self._provider.edition()) != self._edition:
             self._wire.post(Tag.PROVISION, encode(Provision, self._provider.provision()))
-            self._stamp = stamp
+            self._edition = edition
         await self._wire.send(Tag.DATA, line.encode())
 
     async def ending(self) -> str:
