@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, Self
 
 from harness.common.text import one_line
+from harness.common.workspace_pod import step_on_kubernetes
 from harness.policy.hosts import as_address, url_host
 from pmcp_browser.policy.verdict import Reason
 
@@ -136,12 +137,15 @@ class Failure:
         if self.reason in _APPROVABLE:
             way = self._way_to_approve("allow_private", self.endpoint)
             return f"{self.headline}: {_APPROVABLE[self.reason]}. {way}"
-        return f"{self.headline}: {_OTHER_REFUSALS[self.reason]}."
+        step = step_on_kubernetes() if self.reason in (Reason.DENIED_DOMAIN, Reason.DAMAGED_APPROVAL) else ""
+        return f"{self.headline}: {_OTHER_REFUSALS[self.reason]}.{step}"
 
     def _way_to_approve(self, key: str, entry: str) -> str:
         # A page chooses the name, which must not pass for a flag.
         command = shlex.join(["harness", "host", "allow", *["--"] * entry.startswith("-"), entry])
         way = f"To add it to {key}, have a person run `{command}` in the project's folder"
+        if step := step_on_kubernetes():
+            return f"{way}.{step} A private host must also be in its networkPolicy.allow."
         if self.follows_approval:
             return f"{way}, then try again."
         return (

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from harness.common.errors import HarnessError
 from harness.common.text import quoted
+from harness.common.workspace_pod import in_workspace_pod
 from pmcp_browser.policy.files import judge_file
 
 
@@ -31,10 +32,14 @@ def open_within(name: str, folders: Sequence[Path]) -> BinaryIO:
             raise HarnessError(f"{quoted(name)} cannot be read by this user. Fix its permissions.") from None
         finally:
             os.close(handle)
+    way = (
+        "To send a file to this workspace, use `harness files put`."
+        if in_workspace_pod()
+        else "To allow a folder, add it to upload under [host.browser] in pmcp.toml, and have a person run "
+        "`harness host approve`."
+    )
     # One answer for a missing file and a forbidden one, so that it tells nothing about the rest of the host.
     raise HarnessError(
         f"Refused {quoted(name)}: it is not a file in {' or '.join(map(str, folders))}, and links that lead "
-        "out are not followed. browser_downloads lists the downloads. To allow a folder, add it to upload "
-        "under [host.browser] in pmcp.toml, "
-        "and have a person run `harness host approve`."
+        f"out are not followed. browser_downloads lists the downloads. {way}"
     )

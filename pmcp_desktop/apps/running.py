@@ -14,6 +14,7 @@ from anyio.abc import TaskGroup
 from harness.common.errors import HarnessError
 from harness.common.tasks import Held, hold, task_group
 from harness.common.text import quoted
+from harness.common.workspace_pod import step_on_kubernetes
 from harness.policy.approval import Approval
 from harness.policy.project import LaunchEntry
 from harness.process.display import XDisplay
@@ -38,10 +39,11 @@ def how_to_approve(approval: Approval) -> str:
         ", then starts this server with --approved, or sets `approved` for its team "
         "(see `harness host status`)"
     )
-    flag = "" if approval.directory else unnamed
+    step = step_on_kubernetes()
+    flag = "" if approval.directory or step else unnamed
     return (
         "To add an app, a person writes a [[host.desktop.launch]] entry in pmcp.toml and runs "
-        f"`harness host approve`{flag}."
+        f"`harness host approve`{flag}.{step}"
     )
 
 

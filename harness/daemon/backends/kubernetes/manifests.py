@@ -6,6 +6,7 @@ from typing import Any
 from lightkube.resources.core_v1 import PersistentVolumeClaim, Pod, Secret
 from pydantic.alias_generators import to_camel
 
+from harness.common.workspace_pod import POD_VARIABLE
 from harness.daemon.backends.pod.wire import PORT
 from harness.policy.kubernetes import KubernetesConfig
 from harness.version import version
@@ -62,6 +63,7 @@ def pod(config: KubernetesConfig, name: str, labels: dict[str, str], claim: str,
             {"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}},
             {"name": "PMCP_HOME", "value": _STATE},
             {"name": "HOME", "value": _HOME},
+            {"name": POD_VARIABLE, "value": "1"},
         ],
         "ports": [{"name": "gateway", "containerPort": PORT}],
         "resources": {
