@@ -87,7 +87,8 @@ class Kubelet:
                 "127.0.0.1", cluster.port, context=ssl.create_default_context(cafile=cluster.authority)
             )
             with suppress(*_AWAY, ValueError, KeyError):
-                path = f"/api/v1/namespaces/{self.release.namespace}/pods?watch=true"
+                # Without a version it waits for its cache to catch up, which this etcd cannot confirm.
+                path = f"/api/v1/namespaces/{self.release.namespace}/pods?watch=true&resourceVersion=0"
                 connection.request("GET", path, headers={"Authorization": f"Bearer {cluster.admin_token}"})
                 self._watch = connection.sock
                 for line in () if self._stopping.is_set() else connection.getresponse():

@@ -161,9 +161,10 @@ async def test_a_password_in_a_url_is_kept_nowhere(shared, site):
             await agent.call("browser_navigate", url=url)
         await agent.do("browser_navigate", url=f"http://{address}/b")
         await agent.call("browser_eval", expression=f"fetch('http://{address}/a')")
-    folder = shared.home / "workspaces/by-name/secret"
+    folder = shared.folder_of(shared.workspace("secret"))
     assert f"http://localhost:{site.port}/b" in (folder / "tabs.json").read_text()
-    kept = [path.read_text() for path in (*folder.glob("*.json*"), shared.home / "daemon.log")]
+    copies = shared.home.glob("workspaces/*/pod/tabs.json")
+    kept = [path.read_text() for path in (*folder.glob("*.json*"), *copies, shared.home / "daemon.log")]
     assert "cret@" not in str([shared.get("timeline"), shared.get("status"), kept])
 
 
@@ -174,7 +175,7 @@ async def test_a_password_that_a_form_puts_into_the_address_is_kept_nowhere(shar
         await agent.do("browser_eval", expression=form)
         await agent.do("browser_type", selector="input", text="s3cret-pin", submit=True)
         await agent.do("browser_snapshot")
-    saved = (shared.home / "workspaces/by-name/pin/tabs.json").read_text()
+    saved = (shared.folder_of(shared.workspace("pin")) / "tabs.json").read_text()
     assert "/b?pin=" in saved
     assert "s3cret" not in str([saved, shared.get("timeline"), shared.get("status")])
 

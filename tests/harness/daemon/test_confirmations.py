@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from tests.harness.daemon.support import loopback_site, page
+from tests.harness.daemon.support import BOTH_BACKENDS, loopback_site, page
 from tests.pmcp_desktop.support import LINGERING, Project, leave_without_window, window_in
 from tests.support.approvals import approve
 from tests.support.client import ref_of
@@ -69,6 +69,7 @@ async def scene(_daemon):
             yield Scene(_daemon, agent, other, site)
 
 
+@BOTH_BACKENDS
 @pytest.mark.parametrize("who", ["agent", "other"])
 async def test_it_hits_the_tab_on_the_card_whichever_is_current_by_then(scene, who):
     async with scene.waiting("browser_click", selector="#go") as card:

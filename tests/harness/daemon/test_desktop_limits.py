@@ -1,5 +1,6 @@
 import pytest
 
+from tests.harness.daemon.support import LOCAL_ONLY
 from tests.pmcp_desktop.support import Project
 from tests.support.processes import eventually
 
@@ -14,6 +15,7 @@ def x_servers(daemon):
     return [each for each in daemon.process.children(recursive=True) if each.name() == "Xvfb"]
 
 
+@LOCAL_ONLY
 async def test_an_empty_desktop_gives_up_its_slot_and_one_with_an_app_keeps_it(daemon, tmp_path):
     daemon.configure(computer={"max_running": 2})
     daemon.start("--approved", Project(tmp_path).approve())

@@ -13,7 +13,7 @@ from websockets.asyncio.client import connect
 from harness.cli.daemon_text import status_text
 from harness.paths import installed_program
 from harness.version import version
-from tests.harness.daemon.support import daemon_in
+from tests.harness.daemon.support import LOCAL_ONLY, daemon_in
 from tests.support.lab import OWN, lab  # noqa: F401
 from tests.support.processes import alive, eventually, marked_processes, wait_until
 
@@ -65,6 +65,7 @@ def test_bad_flags_and_files_are_named(daemon):
     assert bad.returncode == 2 and "Did you mean port?" in bad.stderr
 
 
+@LOCAL_ONLY
 def test_in_the_foreground_the_token_is_shown_nowhere_and_sigterm_stops_it(daemon):
     command = [installed_program("harness"), "serve", "--token", "sesame-sesame"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as serving:

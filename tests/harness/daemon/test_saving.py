@@ -10,7 +10,7 @@ async def test_both_servers_save_into_their_workspaces_own_folder(daemon):
     daemon.start()
     async with daemon.agent("ada") as ada:
         await ada.do("browser_open")
-        folder = (daemon.home / "workspaces" / "by-name" / "ada").resolve() / "downloads"
+        folder = daemon.folder_of(daemon.workspace("ada")) / "downloads"
         for tool, name, kind in (
             ("computer_screenshot", "a.png", "PNG"),
             ("browser_screenshot", "b.jpg", "JPEG"),

@@ -19,7 +19,7 @@ from harness.common.errors import HarnessError
 from harness.common.tasks import Signal
 from harness.daemon.workspaces import slots as workspace_slots
 from pmcp_browser.chromium import slots
-from tests.harness.daemon.support import BOTH_BACKENDS, loopback_site, page
+from tests.harness.daemon.support import BOTH_BACKENDS, LOCAL_ONLY, loopback_site, page
 from tests.harness.daemon.test_gateway import HELLO, socket_to
 from tests.pmcp_desktop.support import Project
 from tests.support.approvals import approve
@@ -250,6 +250,7 @@ async def test_people_see_the_team_of_each_workspace_client_and_call(company):
     assert "/asked" in (lines := daemon.do("log", "--workspace", "red/shop")) and "[blue/" not in lines
 
 
+@LOCAL_ONLY
 async def test_a_team_has_its_own_secrets_and_its_guard_alone_has_the_proxys(daemon, tmp_path):
     form = "<input type=password oninput=\"fetch('/typed', {method: 'POST', body: value})\">"
     values = {"OURS": "reds-password", "PMCP_THEIRS": "blues-password", "FOR_PROXY": "proxys-password"}

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from harness.daemon.workspaces import store
-from tests.harness.daemon.support import daemon_in, loopback_site, page
+from tests.harness.daemon.support import LOCAL_ONLY, daemon_in, loopback_site, page
 from tests.support.approvals import approve
 from tests.support.client import ref_of, serve
 from tests.support.lab import lab  # noqa: F401
@@ -37,6 +37,7 @@ def tab_lines(text):
     return [line for line in text.splitlines() if re.match(r"[* ] \w+ ", line)]
 
 
+@LOCAL_ONLY
 async def test_tabs_and_logins_outlast_kill_9_and_stay_in_their_workspace(daemon, site, approved):
     daemon.configure(browser={"profiles": {"work": {}}})
     daemon.start("--approved", approved)
@@ -92,6 +93,7 @@ async def test_tabs_and_logins_outlast_kill_9_and_stay_in_their_workspace(daemon
     assert not bobs.exists() and not daemon.servers(bobs.name)
 
 
+@LOCAL_ONLY
 async def test_a_damaged_file_is_set_aside_and_said(daemon):
     record = store.find_or_create("work")
     (record.folder / "tabs.json").write_text('{"format": 1, "prof')

@@ -236,7 +236,7 @@ async def test_the_agent_is_told_of_a_tab_that_the_person_opened_without_their_p
 async def test_the_desktop_is_let_go_of_and_takes_small_steps_and_pastes(desk):
     project, typed = desk.project, desk.project.out / "typed.txt"
     await desk.agent.do("computer_open_app", name="recorder")
-    display = newest_desktop((desk.daemon.home / "workspaces/by-name/shop").resolve())
+    display = newest_desktop(desk.daemon.folder_of(desk.daemon.workspace("shop")))
     await desk.agent.do("computer_mouse", action="press", x=480, y=300)
     holding = asyncio.ensure_future(desk.agent.refused("computer_key", key="shift", hold=30))
     await eventually(lambda: input_state(display)["down"], "the key to be down")

@@ -110,3 +110,33 @@ async def test_a_pod_gets_only_its_teams_settings_and_no_secret_before_its_use(s
     assert authority in given and (approved / "approval.json").read_bytes() in given and len(given) == 3
     everything = str([given, pod.manifest, [each.environ() for each in shared.servers()]])
     assert "blue-" not in everything and "-password" not in everything
+
+
+@pytest.mark.parametrize("other", ["desktop", "files"])
+async def test_a_setting_that_is_put_back_holds_though_another_connection_brought_the_change(shared, other):
+    strict = {"mode": "ask", "allow": ["browser_navigate"]}
+    with loopback_site({"/": page("Shop"), "/bought": ""}) as site:
+        async with shared.agent(other) as agent:
+            shared.configure(permissions=strict, daemon={"approval_seconds": 1})
+            await agent.do("browser_navigate", url=site.url())
+            shared.configure()
+            if other == "desktop":
+                await agent.do("computer_windows")
+            else:
+                assert ask(shared, "GET", workspace=other)[0] == 200
+            shared.configure(permissions=strict, daemon={"approval_seconds": 1})
+            buy = "fetch('/bought').then(() => 1)"
+            assert "confirmation" in await agent.refused("browser_eval", expression=buy)
+            assert "/bought" not in site.paths()
+            shared.configure()
+            await agent.do("browser_eval", expression=buy)
+            assert "/bought" in site.paths()
+
+
+async def test_a_refusal_in_a_pod_names_the_step_that_works_there(shared):
+    async with shared.agent("steps") as agent:
+        host = await agent.refused("browser_navigate", url="http://127.0.0.2:9/")
+        assert "teamApprovals" in host and "networkPolicy.allow" in host and "try again" not in host
+        assert "teamApprovals" in await agent.refused("computer_open_app", name="editor")
+        await agent.do("browser_eval", expression="document.body.innerHTML = '<input type=file>'")
+        assert "files put" in await agent.refused("browser_upload", selector="input", paths=["a.txt"])
