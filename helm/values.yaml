@@ -58,7 +58,7 @@ workspaces:
   tolerations: []
   # A path under the kubelet's seccomp folder, or Unconfined.
   seccompProfile: pmcp-harness/seccomp.json
-  # The name of a profile on the nodes, or Unconfined. By default the runtime chooses.
+  # For nodes with AppArmor: pmcp-workspace, once policies/pmcp-workspace.apparmor is loaded there, or Unconfined.
   apparmorProfile: ""
   idleMinutes: 15 # then the pod is deleted, and its claim stays. 0: never
   sparePods: 0

@@ -1,5 +1,6 @@
 """What tests/guest/kubernetes does once its node is ready. Arguments name the parts to run."""
 
+import asyncio
 import base64
 import json
 import shlex
@@ -43,7 +44,8 @@ VALUES = {
     "networkPolicy": {"allow": [{"cidr": f"{HOST}/32", "ports": [APPROVED_PORT, OTHER_PORT]}]},
 }
 KUBECTL = "kubectl --namespace agents"
-WORKSPACES = "--selector app.kubernetes.io/component=workspace"
+COMPONENT = "app.kubernetes.io/component"
+WORKSPACES = f"--selector {COMPONENT}=workspace"
 DOCTOR = f"{KUBECTL} exec deploy/pmcp -- harness doctor"
 
 
@@ -124,6 +126,15 @@ def until_the_gateway_serves():
     )
 
 
+def change(key, value):
+    """Sets a value of the chart, and waits until it has reached the gateway's control.toml."""
+    shell(f"helm upgrade pmcp helm --namespace agents --reuse-values --set {key}={value} > /dev/null")
+    # A change to a pod makes its kubelet refresh its ConfigMap at once.
+    shell(f"{KUBECTL} annotate pods --selector {COMPONENT}=gateway --overwrite at={value}")
+    arrived = f"{KUBECTL} exec deploy/pmcp -- grep -q {value} /etc/pmcp/control.toml"
+    shell(f"timeout 20m sh -c 'until {arrived} 2> /dev/null; do sleep 5; done'")
+
+
 async def install():
     with tempfile.TemporaryDirectory() as folder:
         approval = approve(Path(folder, "project"), PROJECT, Path(folder, "state")) / "approval.json"
@@ -139,11 +150,8 @@ async def install():
 async def doctor():
     """The runtime's own AppArmor profile forbids the sandbox, and doctor has to say so."""
     assert "apparmor" in shell(DOCTOR, status=1).lower()
-    shell(
-        "helm upgrade pmcp helm --namespace agents --reuse-values --set workspaces.apparmorProfile=Unconfined"
-    )
-    arrived = f"{KUBECTL} exec deploy/pmcp -- grep -q Unconfined /etc/pmcp/control.toml"
-    shell(f"timeout 20m sh -c 'until {arrived} 2> /dev/null; do sleep 10; done'")
+    shell('ssh -F "$NODE_SSH" node apparmor_parser --replace < policies/pmcp-workspace.apparmor')
+    change("workspaces.apparmorProfile", "pmcp-workspace")
     shell(DOCTOR)
 
 
@@ -199,9 +207,33 @@ async def memory():
             assert "Hello who=ada" in await ada.do("browser_snapshot", profile="work")
 
 
+async def eviction():
+    async with agent("ada") as ada:
+        await ada.do("browser_tabs", profile="work")
+        waiting = asyncio.ensure_future(ada.refused("browser_wait", text="Never", timeout=60, profile="work"))
+        await anyio.sleep(10)
+        drain = f"kubectl drain node --pod-selector {COMPONENT}=workspace --force --delete-emptydir-data"
+        await anyio.to_thread.run_sync(shell, drain)
+        assert "evicted" in await waiting
+        assert "no node can take it" in await ada.refused("browser_tabs", profile="work")
+        shell("kubectl uncordon node")
+        assert "restored" in await ada.do("browser_tabs", profile="work")
+
+
+async def uninstall():
+    shell("helm uninstall pmcp --namespace agents --wait --timeout 10m")
+    assert get("pvc")["items"]
+    for kind in ("pods", "pvc"):
+        shell(f"{KUBECTL} delete {kind} --selector app.kubernetes.io/instance=pmcp")
+    assert not get("pods,pvc,secrets,services,networkpolicies")["items"]
+
+
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
-    parts = {part.__name__: part for part in (install, doctor, login, restart, desktop, memory)}
+    parts = {
+        part.__name__: part
+        for part in (install, doctor, login, restart, desktop, memory, eviction, uninstall)
+    }
     for name in sys.argv[1:] or parts:
         print(f"\n## {name}")
         began = time.monotonic()
