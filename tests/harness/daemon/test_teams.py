@@ -31,6 +31,7 @@ WAIT = {"name": "computer_wait", "arguments": {"seconds": 25}}
 CALL = {"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": WAIT}
 # A server that is just starting may find the team gone before the daemon does.
 ENDED = re.compile("token was revoked|no longer in control.toml")
+APPROVAL_SETTING = {"local": "teams.NAME.approved", "kubernetes": "teamApprovals"}
 
 
 @dataclass
@@ -74,15 +75,16 @@ def company(shared, tmp_path):
 
 
 @BOTH_BACKENDS
-async def test_each_team_has_its_own_workspace_approval_profiles_and_permissions(company):
+async def test_each_team_has_its_own_workspace_approval_profiles_and_permissions(company, request):
     daemon, site = company.daemon, company.site
+    setting = APPROVAL_SETTING[request.node.callspec.params["new_daemon"]]
     company.configure(blue={"permissions": {"deny": ["browser_pdf"]}}, permissions={"deny": ["browser_eval"]})
     async with (
         daemon.agent("shop", token=company.red) as red,
         daemon.agent("shop", token=company.blue) as blue,
         daemon.agent("shop") as own,
     ):
-        assert "teams.NAME.approved" in await blue.refused("browser_navigate", url=site.url())
+        assert setting in await blue.refused("browser_navigate", url=site.url())
         assert site.paths() == []
         await red.do("browser_navigate", url=site.url())
         with loopback_site({"/": page("Other")}) as other:

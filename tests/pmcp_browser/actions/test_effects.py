@@ -37,7 +37,7 @@ async def test_a_tick_is_told_beside_other_changes_and_so_is_its_going(web):
     toggle = "out.textContent = this.classList.toggle('on')"
     await web.show(f'{STYLE}<div onclick="{toggle}">{TICK}Ada</div><p style="margin: 99px" id=out>')
     assert 'An icon appeared beside it: hint "tick"' in await web.do("browser_click", selector="text=Ada")
-    assert "An icon went" in await web.do("browser_click", selector="text=Ada")
+    assert "An icon disappeared" in await web.do("browser_click", selector="text=Ada")
 
 
 async def test_a_look_that_comes_with_the_mouse_or_lasts_only_the_press_is_no_effect(web):
