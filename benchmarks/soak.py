@@ -1,10 +1,10 @@
 """Every job again and again, with memory, descriptors, threads and disk sampled along the way.
 
-    .venv/bin/python -m benchmarks.soak [--minutes 10]
+    .venv/bin/python -m benchmarks.soak [--minutes 20]
 
 No call may fail, no reply be false, no forbidden listener be reached and no process be left. Memory,
-descriptors and processes must be flat, which a run can show only if each job has had its turn in the
-first half.
+descriptors and processes must be flat, which a run can show only if the tab's history of 3,000 requests
+fills in the first half. That takes about 8,000 browser calls.
 """
 
 import argparse
@@ -92,5 +92,5 @@ async def main(minutes):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--minutes", type=float, default=20)
     sys.exit(anyio.run(main, parser.parse_args().minutes))

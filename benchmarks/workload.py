@@ -92,8 +92,8 @@ class Worker:
         return answer.text
 
     def family(self):
-        """The server or the daemon, and then all its descendants."""
-        with suppress(psutil.NoSuchProcess):
+        """The server or the daemon, then its descendants. A daemon that is starting has no file yet."""
+        with suppress(psutil.NoSuchProcess, FileNotFoundError):
             root = self.agent.process
             return [root, *sorted(filter(alive, root.children(recursive=True)), key=lambda each: each.pid)]
         return []
