@@ -26,7 +26,9 @@ from benchmarks.workload import CallFailed, running_bench
 
 # The longest deadline of these calls is that of one which saves.
 DEADLINE_SECONDS = 61
-_LOSS = re.compile(r"are lost|are gone|was closed when|loaded again|has ended|exited|was killed|not respond")
+_LOSS = re.compile(
+    r"are lost|are gone|was closed when|loaded again|has ended|exited|was killed|not respond|busy or hung"
+)
 
 
 @dataclass

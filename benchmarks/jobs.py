@@ -191,6 +191,7 @@ async def use_another_tab(worker, word):
 async def tidy_browser(worker):
     """After a job that was cut short. Any of these may have nothing to do, and fail."""
     await worker.call("browser_record", action="stop")
+    await worker.call("browser_navigate", url="about:blank")  # as the reply about a crashed page advises
     await worker.call("browser_mock", clear=True)
     await worker.call("browser_emulate", reset=True)
 

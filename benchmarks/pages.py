@@ -2,7 +2,7 @@
 
 from html import escape
 from pathlib import Path
-from urllib.parse import parse_qs
+from urllib.parse import parse_qsl
 
 DOCS = Path("/usr/share/doc/python3/html")
 FIELDS = {"Name": "Ada Lovelace", "Email": "ada@example.com", "Street": "12 Engine Lane", "City": "London"}
@@ -14,8 +14,9 @@ FORM = (
 
 
 def confirm_order(request):
-    sent = parse_qs(request.body.decode())
-    return f"<!doctype html><h1>Thanks</h1><p>Ordered: {escape('; '.join(sent[name][0] for name in FIELDS))}"
+    sent = dict(parse_qsl(request.body.decode()))
+    ordered = "; ".join(sent.get(name, "") for name in FIELDS)
+    return f"<!doctype html><h1>Thanks</h1><p>Ordered: {escape(ordered)}"
 
 
 def table(rows):

@@ -102,6 +102,7 @@ async def open_browser(opening: Opening) -> AsyncIterator[Browser]:
         else:
             parts = await _launch(stack, opening, guard, scratch)
         attached, webgl = parts.chromium is None, settings.config.browser.webgl
+        opening.mocks.forget_requests()
         shared = SharedState(
             events,
             guard,

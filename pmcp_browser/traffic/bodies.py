@@ -65,7 +65,7 @@ async def response_body(request: Request, seconds: float = FETCH_SECONDS) -> str
         if _TEXT_TYPE.search(request.mime_type):
             return data.decode(errors="replace")
         return Missing("it holds a secret") if KNOWN_SECRETS.finds_in_file(io.BytesIO(data)) else data
-    return Missing("the tab is too busy to give it. Try again")
+    return Missing("the browser did not respond in time. Try again, or repeat the request")
 
 
 def posted_body(request: Request) -> str | Missing:

@@ -84,14 +84,16 @@ class Mocks:
         if len(self._answered) > KEPT_ANSWERS:
             del self._answered[next(iter(self._answered))]
 
+    def forget_requests(self) -> None:
+        """For a new browser: its request ids repeat the last one's, as its sandbox numbers processes anew."""
+        self._answered.clear()
+
     def body_given(self, network_id: str) -> str | None:
         mock = self._answered.get(network_id)
         return mock.body if mock else None
 
     def has_answered(self, network_id: str, headers: dict[str, str]) -> bool:
-        return bool(self._answered) and (
-            network_id in self._answered or header(headers, MARK_HEADER) == self._mark
-        )
+        return network_id in self._answered or header(headers, MARK_HEADER) == self._mark
 
     def answer(self, mock: Mock, request: Json, *, is_inert: bool) -> Json:
         """The parameters of `Fetch.fulfillRequest`. Any page may read it: none of it is the server's."""

@@ -47,6 +47,24 @@ async def test_a_mock_outlasts_the_browser_and_answers_another_origin_and_a_work
     assert api.paths() == []
 
 
+async def test_a_new_browser_that_reuses_request_ids_has_no_real_answer_taken_for_a_mocked_one(web):
+    site = web.site({"/": "<!doctype html>", "/items": "real"})
+
+    async def ask_in_a_new_browser():
+        await web.do("browser_close")
+        await web.do("browser_navigate", url=site.url())
+        return await web.value(ask("/items"))
+
+    # An id starts with a process id, which varies a little from one launch to the next.
+    await web.do("browser_mock", url="/items", body="made up")
+    for _ in range(4):
+        assert await ask_in_a_new_browser() == [200, "made up"]
+    await web.do("browser_mock", clear=True)
+    for _ in range(3):
+        assert await ask_in_a_new_browser() == [200, "real"]
+        assert "mocked" not in await web.do("browser_network")
+
+
 async def test_a_mock_opens_no_host_that_the_guard_refuses(web):
     site = await web.show("")
     await web.do("browser_mock", url="*", body="<h1>Mocked</h1>")
