@@ -85,6 +85,8 @@ async def one_fault(worker, job, words, victim, sent, delay):
         # Nothing watches the daemon itself. This is what `harness daemon status` advises for a frozen one.
         if sent == signal.SIGSTOP and name_of(victim) == "daemon":
             await anyio.to_thread.run_sync(worker.agent.daemon.do, "daemon", "stop", "--force")
+        if "call browser_close," in told:
+            await worker.call("browser_close")
         if job in BROWSER_JOBS:
             await tidy_browser(worker)
         again = await attempt(worker, job, next(words))

@@ -65,7 +65,11 @@ async def response_body(request: Request, seconds: float = FETCH_SECONDS) -> str
         if _TEXT_TYPE.search(request.mime_type):
             return data.decode(errors="replace")
         return Missing("it holds a secret") if KNOWN_SECRETS.finds_in_file(io.BytesIO(data)) else data
-    return Missing("the browser did not respond in time. Try again, or repeat the request")
+    # Chromium starts a network process anew, but goes on asking the dead one for bodies, in every tab.
+    return Missing(
+        "the browser did not respond in time. Try again. If that fails too, its network process may have "
+        "died: call browser_close, then repeat the request"
+    )
 
 
 def posted_body(request: Request) -> str | Missing:

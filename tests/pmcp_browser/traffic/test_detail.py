@@ -128,3 +128,21 @@ async def test_a_large_posted_body_and_a_form_with_a_file(web):
     assert "\nhello\n" in await detail(web, "?form")
     assert "Request body, 200,000 characters" in await detail(web, "?long")
     assert "over 1 MiB" in await detail(web, "?huge")
+
+
+async def test_a_body_that_the_network_process_does_not_give_has_a_next_step_that_works(web):
+    async def ask():
+        await web.show("", stock="seven bolts")
+        await web.value("fetch('/stock').then(got => got.text())")
+
+    await ask()
+    (network,) = web.children("network.mojom.NetworkService")
+    network.suspend()
+    try:
+        reply = await detail(web, "/stock")
+    finally:
+        network.kill()
+    assert "call browser_close" in reply and "seven bolts" not in reply
+    await web.do("browser_close")
+    await ask()
+    assert "seven bolts" in await detail(web, "/stock")
