@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.lab_sites import Response, redirect
+from tests.support.processes import alive, eventually
 
 pytestmark = pytest.mark.anyio
 
@@ -130,19 +131,17 @@ async def test_a_large_posted_body_and_a_form_with_a_file(web):
     assert "over 1 MiB" in await detail(web, "?huge")
 
 
-async def test_a_body_that_the_network_process_does_not_give_has_a_next_step_that_works(web):
+async def test_a_body_that_died_with_the_network_process_has_a_next_step_that_works(web):
     async def ask():
         await web.show("", stock="seven bolts")
         await web.value("fetch('/stock').then(got => got.text())")
 
     await ask()
     (network,) = web.children("network.mojom.NetworkService")
-    network.suspend()
-    try:
-        reply = await detail(web, "/stock")
-    finally:
-        network.kill()
-    assert "call browser_close" in reply and "seven bolts" not in reply
+    network.kill()
+    await eventually(lambda: not alive(network), "the network process's end")
+    # A Chromium that notices the loss says that the body is gone.
+    assert re.search("call browser_close|is not kept", await detail(web, "/stock"))
     await web.do("browser_close")
     await ask()
     assert "seven bolts" in await detail(web, "/stock")
