@@ -19,9 +19,8 @@ from harness.common.tasks import task_group
 from harness.paths import state_folder
 from harness.policy.approval import Approval
 from harness.policy.project import split_endpoint
-from harness.process.spawn import Child
 from pmcp_browser.egress.failure import Failure
-from pmcp_browser.egress.process import StartGuard, start_guard
+from pmcp_browser.egress.process import GuardProcess, StartGuard, start_guard
 from pmcp_browser.egress.upstream import Upstream
 from pmcp_browser.policy.rules import Rules
 
@@ -54,13 +53,12 @@ def _daemon_port() -> int | None:
 class Guard:
     """A guard that does not answer in time is killed, so that its owner starts a new one."""
 
-    def __init__(
-        self, child: Child, rules: Rules, handover: socket.socket, on_failure: Callable[[Failure], None]
-    ) -> None:
-        self.child = child
+    def __init__(self, process: GuardProcess, rules: Rules, on_failure: Callable[[Failure], None]) -> None:
+        self.child = process.child
         self._rules: Rules | None = rules
         self._updating = anyio.Lock(fast_acquire=True)
-        self._handover = handover
+        self._channel = process.channel
+        self._handover = process.handover
         self._on_failure = on_failure
         self.on_refusal: Callable[[Refusal], None] = lambda _: None
         self._outbox, self._unsent = anyio.create_memory_object_stream[dict[str, Any]](math.inf)
@@ -109,8 +107,13 @@ class Guard:
         """Return once each failure that the guard has sent so far has reached `on_failure`."""
         self._require_life()
         # Until it has started, it has made no connection, and it reads its rules before it does.
-        if self._started.is_set():
+        if self._started.is_set() or self._has_unread():
             await self._ask({}, ANSWER_SECONDS)
+
+    def _has_unread(self) -> bool:
+        with suppress(OSError):
+            return bool(self._channel.recv(1, socket.MSG_PEEK))
+        return False
 
     async def _ask(self, request: dict[str, Any], seconds: float) -> Failure | None:
         self._require_life()
@@ -201,7 +204,7 @@ async def run_guard(
 ) -> AsyncIterator[Guard]:
     """Run a guard for the length of the block, which begins at once: connections wait for its imports."""
     async with start() as process, task_group() as tasks:
-        guard = Guard(process.child, rules, process.handover, on_failure)
+        guard = Guard(process, rules, on_failure)
         # By the socket, since others could read its password in a command line or a file.
         guard._outbox.send_nowait({"state": str(state), "upstream": upstream and asdict(upstream)})
         tasks.start_soon(guard._read, process.channel)

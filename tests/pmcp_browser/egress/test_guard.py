@@ -203,6 +203,16 @@ async def test_only_an_approved_page_opens_a_websocket_to_an_approved_host(bench
             assert bench.dev.paths() == ["/"]
 
 
+async def test_a_flush_brings_a_failure_even_if_the_guards_start_is_still_unread(bench, lab):
+    async with bench.running(Rules()) as guard:
+        while not guard._outbox.statistics().tasks_waiting_receive:  # until it has been sent its rules
+            await anyio.lowlevel.checkpoint()
+        with lab.socket() as connection:
+            assert not tunnel(connection, "127.0.0.1", ODD_PORT)  # blocks the loop, so nothing is read
+        await guard.flush()
+        assert [each.reason for each in bench.failures] == ["loopback"]
+
+
 async def test_the_daemon_is_out_of_reach_whatever_is_approved(bench, lab, tmp_path, pmcp_home):
     hosts = ["localhost", "127.0.0.1", "[::1]", "0.0.0.0", OWN, "me.test"]
     lab.dns["me.test"] = [OWN_V6]

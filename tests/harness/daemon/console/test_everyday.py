@@ -16,16 +16,21 @@ BROWSERS = ("chromium", "firefox")
 FORM = """<style>body { background: rgb(0, 128, 0) } input { position: fixed; left: 75%; top: 75% }</style>
 <form method=post action=/sent onsubmit="return confirm('Send it?')"><input name=code></form>"""
 PAGES = {"/": page("Shop", FORM), "/sent": page("Sent"), "/next": page("Next")}
-FOCUSED = """((focused) => ({
-  name: (focused.ariaLabel ?? (focused.labels?.[0] ?? focused).innerText).trim(),
+NAME = "((control) => (control.ariaLabel ?? (control.labels?.[0] ?? control).innerText).trim())"
+CONTROLS = "[...document.querySelectorAll('a, button, input, textarea, summary')]"
+FOCUSED = f"""((focused) => ({{
+  name: {NAME}(focused),
   windowHasFocus: document.hasFocus(),
   isPage: focused === document.body,
   isMarked: getComputedStyle(focused).outlineStyle !== "none",
-}))(document.activeElement)"""
+}}))(document.activeElement)"""
 
 
 async def tabs_to(scene, name, key="Tab"):
     """To the control whose name begins so. Each stop on the way must show that it has the focus."""
+    # If it came late we would tab off the page's end, and Firefox does not give the focus back.
+    shown = f"{CONTROLS}.filter((each) => each.checkVisibility()).map({NAME})"
+    await scene.sees(f"{shown}.some((each) => each.startsWith({json.dumps(name)}))")
     passed = []
     for _ in range(40):
         await scene.presses(key)
