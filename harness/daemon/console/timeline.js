@@ -53,7 +53,9 @@ async function fetchPage(before) {
   } catch (error) {
     return say(error.message);
   }
-  if (asked !== wanted() || (before && (asked !== query || before !== entries.at(-1)?.id))) return;
+  if (asked !== wanted() || (before && asked !== query)) return;
+  // New entries have pushed the oldest off the list meanwhile, so this page would leave a gap.
+  if (before && before !== entries.at(-1)?.id) return hasOlder && fetchPage(entries.at(-1).id);
   const last = page.entries.at(-1)?.id;
   // The older pages stay, unless so much has come that there would be a gap above them.
   const older = !before && page.more && asked === query && entries[0]?.id >= last ? entries.filter(({ id }) => id < last) : [];

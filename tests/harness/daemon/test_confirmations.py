@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from tests.harness.daemon.support import BOTH_BACKENDS, loopback_site, page
+from tests.harness.daemon.support import BOTH_BACKENDS, LOCAL_ONLY, loopback_site, page
 from tests.pmcp_desktop.support import LINGERING, Project, leave_without_window, window_in
 from tests.support.approvals import approve
 from tests.support.client import ref_of
@@ -254,6 +254,7 @@ async def test_on_the_desktop_input_goes_only_to_the_window_and_control_on_the_c
     assert not card["reply"].is_error and len(daemon.project.take_events("KeyPress")) == 2
 
 
+@LOCAL_ONLY  # it looks for the app among the daemon's children
 async def test_only_the_windowless_apps_on_the_card_are_killed(scene):
     async def another_ghost():
         scene.daemon.configure(permissions=ASK | {"allow": ["computer_window", "computer_open_app"]})
