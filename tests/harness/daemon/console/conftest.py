@@ -27,6 +27,6 @@ async def scene(_scene):
     _scene.daemon.configure()
     await _scene.opens(_scene.link)
     await _scene.reads("Connected")
-    assert await _scene.value(_FAILED_FILES) == []
+    assert await _scene.value(_FAILED_FILES) == [], await _scene.traffic()
     yield _scene
     assert await _scene.script_errors() == []

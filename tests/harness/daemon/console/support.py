@@ -82,6 +82,10 @@ class Scene:
     async def screenshot(self):
         return (await self.person.call("browser_screenshot")).images[0]
 
+    async def traffic(self):
+        """For the message of a failure."""
+        return await self.person.do("browser_network", find="/assets/")
+
     async def script_errors(self):
         lines = (await self.person.do("browser_console")).splitlines()
         return [line for line in lines if "Uncaught" in line or "Content Security Policy" in line]
@@ -135,6 +139,9 @@ class FirefoxScene(Scene):
 
     async def screenshot(self):
         return await self.person.screenshot()
+
+    async def traffic(self):
+        return await self.value("performance.getEntriesByType('resource')")
 
     async def script_errors(self):
         await self.value("0")  # what Firefox has told comes before its answer
