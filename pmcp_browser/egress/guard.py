@@ -154,23 +154,23 @@ class Guard:
         if patience.cancelled_caught:
             await self._end("it did not start in time")
 
-    async def _write(self, channel: socket.socket) -> None:
+    async def _write(self) -> None:
         with suppress(OSError, anyio.ClosedResourceError):
             async for message in self._unsent:
                 data = json.dumps(message).encode() + b"\n"
                 while data:
                     try:
-                        data = data[channel.send(data) :]
+                        data = data[self._channel.send(data) :]
                     except BlockingIOError:
-                        await anyio.wait_writable(channel)
+                        await anyio.wait_writable(self._channel)
 
-    async def _read(self, channel: socket.socket) -> None:
+    async def _read(self) -> None:
         partial = b""
         try:
             with suppress(ConnectionError):
                 while True:
-                    await anyio.wait_readable(channel)
-                    if not (data := channel.recv(65536)):
+                    await anyio.wait_readable(self._channel)
+                    if not (data := self._channel.recv(65536)):
                         break
                     *lines, partial = (partial + data).split(b"\n")
                     for line in lines:
@@ -207,8 +207,8 @@ async def run_guard(
         guard = Guard(process, rules, on_failure)
         # By the socket, since others could read its password in a command line or a file.
         guard._outbox.send_nowait({"state": str(state), "upstream": upstream and asdict(upstream)})
-        tasks.start_soon(guard._read, process.channel)
-        tasks.start_soon(guard._write, process.channel)
+        tasks.start_soon(guard._read)
+        tasks.start_soon(guard._write)
         tasks.start_soon(guard._watch_start)
         with guard._outbox, guard._unsent:
             yield guard
