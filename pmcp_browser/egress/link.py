@@ -55,6 +55,6 @@ class Link:
         self.writer.transport.abort()
 
 
-def header(message: h11.Request | h11.Response, name: bytes) -> bytes:
+def header(message: h11.Request | h11.Response | h11.InformationalResponse, name: bytes) -> bytes:
     """All its values, in lower case."""
     return b", ".join(value for key, value in message.headers if key == name).lower()

@@ -191,8 +191,7 @@ def _for_browser(answer: h11.Response | h11.InformationalResponse) -> h11.Event:
 
 def _passed_on(message: h11.Request | h11.Response | h11.InformationalResponse) -> list[tuple[bytes, bytes]]:
     # RFC 9112, 6.3: the next reader could go by the length, and take the rest of the body for a message.
-    is_chunked = any(name == b"transfer-encoding" for name, _ in message.headers)
-    dropped = (b"host", b"content-length") if is_chunked else (b"host",)
+    dropped = (b"host", b"content-length") if header(message, b"transfer-encoding") else (b"host",)
     headers = message.headers.raw_items()
     return [each for each in headers if each[0].lower() not in dropped and each[0][:6].lower() != b"proxy-"]
 
