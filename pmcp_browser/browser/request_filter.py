@@ -68,26 +68,32 @@ class RequestFilter:
 
     def _paused(self, event: Json) -> None:
         request = self._senders.describe(event)
-        if depends_on_sender(request, self._senders.earlier_origins(event), self._applied):
-            self._tasks.start_soon(self._judge_once_sender_is_known, event, request)
+        if self._senders.may_be_from_next_page(event, request) or self._earlier_pages_matter(event, request):
+            self._tasks.start_soon(self._judge_once_sender_is_known, event)
         else:
             self._judge(event, request)
 
-    async def _judge_once_sender_is_known(self, event: Json, request: PageRequest) -> None:
-        is_current = await self._senders.is_from_current_page(event)
-        self._judge(event, request if is_current else replace(request, documents=[]))
+    def _earlier_pages_matter(self, event: Json, request: PageRequest) -> bool:
+        return depends_on_sender(request, self._senders.earlier_origins(event), self._applied)
+
+    async def _judge_once_sender_is_known(self, event: Json) -> None:
+        is_known = await self._senders.hears_of_sender(event)
+        if is_known and self._earlier_pages_matter(event, self._senders.describe(event)):
+            is_known = await self._senders.is_from_current_page(event)
+        request = self._senders.describe(event)
+        self._judge(event, request if is_known else replace(request, documents=[]))
 
     def _judge(self, event: Json, request: PageRequest) -> None:
         url, rules = request.url, self._applied
         if judge_scheme(url).refusal:
             self._shared.events.tell(str(scheme_refusal(url)))
-            self._decide(event, allowed=False)
+            self._block(event)
         elif reason := judge_request(request, rules).refusal:
             self._refuse_sender(event, Failure(*endpoint(url), reason))
         elif self._names_to_look_up([url]) and judge_request(request, rules, in_range=True).refusal:
-            self._tasks.start_soon(self._pass_outside_ranges, event)
+            self._tasks.start_soon(self._pass_outside_ranges, event, request)
         else:
-            self._pass(event)
+            self._pass(event, request)
 
     def _refuse_sender(self, event: Json, failure: Failure) -> None:
         self._refuse(event, failure)
@@ -107,30 +113,29 @@ class RequestFilter:
                 return Failure(host, port, Reason.GUARD_ERROR)
         return None
 
-    async def _pass_outside_ranges(self, event: Json) -> None:
+    async def _pass_outside_ranges(self, event: Json, request: PageRequest) -> None:
         """For a request whose sender may not use an approved host, to a name that could be one."""
-        if not (failure := await self._check_outside_ranges([event["request"]["url"]])):
-            self._pass(event)
+        if not (failure := await self._check_outside_ranges([request.url])):
+            self._pass(event, request)
         elif failure.reason is Reason.ORIGIN:
             self._refuse_sender(event, failure)
         else:
             self._refuse(event, failure)
 
-    def _pass(self, event: Json) -> None:
-        url = event["request"]["url"]
-        if endpoint(url)[0] and (mock := self._mock_for(event)):
-            self._tasks.start_soon(self._ask_guard, event, mock)
+    def _pass(self, event: Json, request: PageRequest) -> None:
+        url = request.url
+        if endpoint(url)[0] and (mock := self._mock_for(request)):
+            self._tasks.start_soon(self._ask_guard, event, request, mock)
         elif self._judges_documents and event["resourceType"] == "Document" and endpoint(url)[0]:
-            self._tasks.start_soon(self._ask_guard, event)
+            self._tasks.start_soon(self._ask_guard, event, request)
         else:
-            self._decide(event, allowed=True)
+            self._continue(event, request)
 
-    def _mock_for(self, event: Json) -> Mock | None:
+    def _mock_for(self, request: PageRequest) -> Mock | None:
         """Near a secret, none is even looked for: whether a glob fits would tell what the address holds."""
-        url, mocks = event["request"]["url"], self._shared.mocks
+        url, mocks = request.url, self._shared.mocks
         if not mocks.all:
             return None
-        request = self._senders.describe(event)
         if may_mock(self._shared.secrets.closed, request) and not KNOWN_SECRETS.finds(url):
             return mocks.match(url)
         self._shared.events.tell(
@@ -138,9 +143,9 @@ class RequestFilter:
         )
         return None
 
-    async def _ask_guard(self, event: Json, mock: Mock | None = None) -> None:
+    async def _ask_guard(self, event: Json, request: PageRequest, mock: Mock | None = None) -> None:
         """A mock makes no connection, but must not make a refused host look open either."""
-        host, port = endpoint(event["request"]["url"])
+        host, port = endpoint(request.url)
         try:
             failure = await self._shared.guard.check(host, port)
         except HarnessError:
@@ -148,14 +153,13 @@ class RequestFilter:
         if failure:
             self._refuse(event, failure)
         elif mock:
-            await self._answer(event, mock)
+            await self._answer(event, request, mock)
         else:
-            self._decide(event, allowed=True)
+            self._continue(event, request)
 
-    async def _answer(self, event: Json, mock: Mock) -> None:
+    async def _answer(self, event: Json, described: PageRequest, mock: Mock) -> None:
         request, mocks, tell = event["request"], self._shared.mocks, self._shared.events.tell
         what = f"{one_line(request['method'], 20)} {shown(request['url'].partition('?')[0], 120)}"
-        described = self._senders.describe(event)
         in_range = await self._check_outside_ranges([described.url, *receivers_of(described)])
         verdict = judge_mock(described, mock.content_type, self._applied, bool(in_range))
         mocks.note_answered(event.get("networkId", ""), mock)
@@ -174,13 +178,14 @@ class RequestFilter:
 
     def _refuse(self, event: Json, failure: Failure) -> None:
         self._shared.events.record_failure(failure)
-        self._decide(event, allowed=False)
+        self._block(event)
 
-    def _decide(self, event: Json, allowed: bool) -> None:
-        if not allowed:
-            self._root.send("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
-        elif self._shared.secrets.origins:
-            self._tasks.start_soon(self._continue_with_secrets, event, self._senders.describe(event))
+    def _block(self, event: Json) -> None:
+        self._root.send("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
+
+    def _continue(self, event: Json, request: PageRequest) -> None:
+        if self._shared.secrets.origins:
+            self._tasks.start_soon(self._continue_with_secrets, event, request)
         else:
             self._root.send("Fetch.continueRequest", requestId=event["requestId"])
 

@@ -24,6 +24,11 @@ class PageRequest:
     documents: Sequence[str]
     site: str = ""
 
+    @property
+    def follows_link(self) -> bool:
+        """That is the agent's own act, and shows the page that led there nothing."""
+        return self.loads_tab and self.method == "GET"
+
 
 def is_trusted(origin: str, rules: Rules) -> bool:
     """Whether its pages may use every approved host.
@@ -43,10 +48,7 @@ def _may_use(sender: str, target: tuple[str, int] | None, rules: Rules) -> bool:
 
 def judge_request(request: PageRequest, rules: Rules, *, in_range: bool = False) -> Verdict:
     """`in_range` is as in `Verdict`, for the request's host. Only the guard knows that."""
-    if not (in_range or rules.approves_origin(request.url)):
-        return Verdict()
-    # Following a link is the agent's own act, and shows the page that led there nothing.
-    if request.loads_tab and request.method == "GET":
+    if request.follows_link or not (in_range or rules.approves_origin(request.url)):
         return Verdict()
     senders, target = senders_of(request), endpoint_of(request.url)
     allowed = senders and all(_may_use(sender, target, rules) for sender in senders)

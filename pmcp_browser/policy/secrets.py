@@ -40,7 +40,7 @@ def gets_header(secret: SecretConfig, request: PageRequest) -> bool:
     """Not for another site's page, which could read an answer that repeats the header."""
     if not (secret.header and secret.allows(request.url)):
         return False
-    if request.loads_tab and request.method == "GET":
+    if request.follows_link:
         return True
     senders = senders_of(request)
     is_opaque = any(name.lower() == "origin" and value == "null" for name, value in request.headers.items())

@@ -22,6 +22,7 @@ class Frame:
     """`origin` and `context_id` are those of the JavaScript context in which its own scripts run.
 
     `shown_at` is when it got its document, and `earlier_origins` are those of the pages before.
+    `arriving` has the loader ids of documents that were asked for, and have neither come nor been given up.
     `prepare` sees its world before each use. `had_password`: a person has typed one into this document.
     `left_by_person`: it has not been looked into since a take-over.
     """
@@ -37,6 +38,7 @@ class Frame:
     created_at: float = field(default_factory=anyio.current_time)
     shown_at: float = 0
     earlier_origins: set[str] = field(default_factory=set)
+    arriving: list[str] = field(default_factory=list)
     had_password: bool = False
     left_by_person: bool = False
     current_world: World | None = None
@@ -78,6 +80,11 @@ class Frame:
             self.current_world.alive = False
         self.current_world = None
 
+    def note_arrival(self, loader_id: str) -> None:
+        """Those that were asked for before it can no longer come."""
+        if loader_id in self.arriving:
+            del self.arriving[: self.arriving.index(loader_id) + 1]
+
     def lineage(self) -> Iterator["Frame"]:
         """This frame, then its parent, and so on up."""
         frame: Frame | None = self
@@ -117,6 +124,8 @@ class Frames:
         session.on(
             "Page.frameAttached", lambda event: self.place(event["frameId"], event["parentFrameId"], session)
         )
+        session.on("Network.requestWillBeSent", self._asked)
+        session.on("Network.loadingFailed", self._load_failed)
         session.on("Page.frameNavigated", lambda event: self._navigated(event["frame"], session))
         session.on("Page.navigatedWithinDocument", self._moved)
         session.on("Page.frameDetached", self._detached)
@@ -129,6 +138,7 @@ class Frames:
         frame = self.by_id.get(about["id"]) or self.place(about["id"], about.get("parentId"), session)
         if frame and not frame.url:
             frame.url = about["url"]
+            frame.note_arrival(about["loaderId"])
         for child in tree.get("childFrames", ()):
             self.learn(child, session)
 
@@ -141,8 +151,19 @@ class Frames:
             frame = self.by_id[frame_id] = Frame(frame_id, parent, session, parent.prepare)
         return frame
 
+    def _asked(self, event: Json) -> None:
+        frame = self.by_id.get(event.get("frameId", ""))
+        if frame and event.get("type") == "Document" and event["loaderId"] not in frame.arriving:
+            frame.arriving.append(event["loaderId"])
+
+    def _load_failed(self, event: Json) -> None:
+        if event["type"] == "Document":
+            for frame in self.by_id.values():
+                frame.arriving = [each for each in frame.arriving if each != event["requestId"]]
+
     def _navigated(self, about: Json, session: Session) -> None:
         if frame := self.place(about["id"], about.get("parentId"), session):
+            frame.note_arrival(about["loaderId"])
             if frame.url and not frame.url.startswith("about:"):
                 frame.earlier_origins.add(frame.origin or "null")
             frame.shown_at = anyio.current_time()
