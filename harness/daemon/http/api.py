@@ -151,6 +151,7 @@ class Api:
 
     async def refresh_teams(self, _request: Request) -> object:
         self._daemon.teams.refresh()
+        await self._daemon.workspaces.wait_for_stopped_calls()
         return {}
 
     async def settings(self, _request: Request) -> object:

@@ -9,6 +9,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from harness.activity.entries import Place
+from harness.activity.log import LoggedCall
 from harness.calls.intent import Client
 from harness.common.errors import BadInput, HarnessError
 from harness.common.tasks import task_group
@@ -28,6 +29,8 @@ from harness.policy.teams import MAX_WORKSPACES
 
 # How long a server that runs nothing is kept for the next call.
 SPARE_SERVER_SECONDS = 600
+# Less than a command waits for the daemon's answer.
+STOP_SECONDS = 8
 _LOOK_AGAIN_SECONDS = 30
 _DELETED = "A person deleted this workspace."
 _STOPPING = "The daemon is stopping."
@@ -51,6 +54,7 @@ class Workspaces:
         self._services = Services(tasks, activity, control, slots, confirmations, backend_for, pods)
         self._open: dict[str, Workspace] = {}
         self._ties: dict[str | None, ties.Ties] = {}
+        self._stopped_calls: list[LoggedCall] = []
         self._stopping = False
 
     def __iter__(self) -> Iterator[Workspace]:
@@ -217,6 +221,22 @@ class Workspaces:
     def stop_calls_of(self, team: str, why: str) -> None:
         for workspace in self._of(team):
             workspace.interrupt(why)
+        earlier = self._stopped_calls
+        self._stopped_calls = [
+            call for call in self._activity.running if call in earlier or call.entry.place.team == team
+        ]
+
+    async def wait_for_stopped_calls(self) -> None:
+        """A call that was starting its server ends only once that start is undone."""
+
+        def left() -> list[LoggedCall]:
+            return [call for call in self._activity.running if call in self._stopped_calls]
+
+        if not await self._activity.changes.until(lambda: not left(), STOP_SECONDS):
+            raise HarnessError(
+                f"{len(left())} call(s) had not ended after {STOP_SECONDS} s. "
+                "`harness daemon status` lists them."
+            )
 
     async def close(self) -> None:
         self.stop_calls()

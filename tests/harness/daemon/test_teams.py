@@ -6,12 +6,13 @@ import json
 import os
 import re
 import stat
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import product
 from types import SimpleNamespace
 
 import anyio
+import psutil
 import pytest
 from websockets.exceptions import ConnectionClosedError
 
@@ -222,6 +223,25 @@ async def test_a_token_ends_at_once_with_all_that_goes_on_under_it(company, how)
                 assert ENDED.search(await socket.recv())
         assert company.post(company.red, CALL, Mcp_Session_Id=session)[0] == 401
         await blue.do("computer_wait", seconds=0.01)
+
+
+@LOCAL_ONLY
+async def test_revoking_waits_for_a_call_whose_server_is_slow_to_end(company):
+    daemon = company.daemon
+    daemon.run("workspaces", "delete", "red/shop", "--force")  # an earlier test may have left its server
+    earlier, session = set(daemon.servers()), company.begin_session(company.red)
+    with closing(company.open("POST", company.red, json.dumps(CALL), session)):
+        (starting,) = await eventually(lambda: set(daemon.servers("pmcp-desktop")) - earlier, "a server")
+        starting.suspend()
+        revoking = asyncio.ensure_future(asyncio.to_thread(daemon.do, "teams", "revoke", "red"))
+        await asyncio.wait([revoking], timeout=2)
+        if not revoking.done():
+            starting.resume()
+        assert await revoking == "The token of red was revoked.\n"
+        calls = daemon.get("status")["calls"]
+        with suppress(psutil.NoSuchProcess):
+            starting.resume()
+        assert calls == []
 
 
 async def test_people_see_the_team_of_each_workspace_client_and_call(company):
