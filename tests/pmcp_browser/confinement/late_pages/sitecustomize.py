@@ -24,13 +24,12 @@ def receive_late(connection, text):
     session = message.get("sessionId")
     if message.get("method") == "Page.frameNavigated" and session not in held:
         held[session] = []
+        Path(os.environ["PMCP_HOME"], "delayed").touch()
         asyncio.get_running_loop().call_later(DELAY_SECONDS, release, connection, session)
     if session in held:
         held[session].append(text)
-        return
-    if held and message.get("method") == "Fetch.requestPaused":
-        Path(os.environ["PMCP_HOME"], "overtaken").touch()
-    receive(connection, text)
+    else:
+        receive(connection, text)
 
 
 Connection.receive = receive_late
