@@ -157,23 +157,23 @@ class RequestFilter:
         else:
             self._continue(event, request)
 
-    async def _answer(self, event: Json, described: PageRequest, mock: Mock) -> None:
-        request, mocks, tell = event["request"], self._shared.mocks, self._shared.events.tell
-        what = f"{one_line(request['method'], 20)} {shown(request['url'].partition('?')[0], 120)}"
-        in_range = await self._check_outside_ranges([described.url, *receivers_of(described)])
-        verdict = judge_mock(described, mock.content_type, self._applied, bool(in_range))
+    async def _answer(self, event: Json, request: PageRequest, mock: Mock) -> None:
+        sent, mocks, tell = event["request"], self._shared.mocks, self._shared.events.tell
+        what = f"{one_line(request.method, 20)} {shown(request.url.partition('?')[0], 120)}"
+        in_range = await self._check_outside_ranges([request.url, *receivers_of(request)])
+        verdict = judge_mock(request, mock.content_type, self._applied, bool(in_range))
         mocks.note_answered(event.get("networkId", ""), mock)
         if verdict is MockVerdict.REFUSED:
             tell(f"{what} was blocked: a mock cannot supply code to an approved host or its pages.")
-        elif not is_preflight(request):
+        elif not is_preflight(sent):
             inert = verdict is MockVerdict.INERT and event["resourceType"] == "Document" and not mock.fails
             tell(
                 f"{what} was mocked, with {mock.result}." + " A mocked page cannot run scripts here." * inert
             )
-        if verdict is MockVerdict.REFUSED or (mock.fails and not is_preflight(request)):
+        if verdict is MockVerdict.REFUSED or (mock.fails and not is_preflight(sent)):
             self._root.send("Fetch.failRequest", requestId=event["requestId"], errorReason="Failed")
         else:
-            answer = mocks.answer(mock, request, is_inert=verdict is MockVerdict.INERT)
+            answer = mocks.answer(mock, sent, is_inert=verdict is MockVerdict.INERT)
             self._root.send("Fetch.fulfillRequest", requestId=event["requestId"], **answer)
 
     def _refuse(self, event: Json, failure: Failure) -> None:

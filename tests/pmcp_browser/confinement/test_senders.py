@@ -41,6 +41,10 @@ async def hearing_late(scene, executable, *flags):
     assert (scene.home / "delayed").exists()
 
 
+async def forgery_is_decided(scene, wiki):
+    await scene.wait_for([True], lambda: ["/forged" in wiki.paths() or bool(scene.audit("refused"))])
+
+
 async def test_an_approved_page_gets_its_own_files_before_we_hear_of_it(scene, wiki, executable):
     for name in ("first", "second"):
         wiki.pages[f"/{name}"] = unnamed(f"<link rel=stylesheet href=/{name}.css><img src=/{name}.png>")
@@ -65,7 +69,7 @@ async def test_a_public_page_cannot_pass_for_the_approved_one_before_it(scene, w
     async with hearing_late(scene, executable) as agent:
         await agent.do("browser_navigate", url=wiki.url())
         await agent.call("browser_click", selector="a")
-        await scene.wait_for([True], lambda: ["/forged" in wiki.paths() or bool(scene.audit("refused"))])
+        await forgery_is_decided(scene, wiki)
     assert "/forged" not in wiki.paths()
     assert {line["reason"] for line in scene.audit("refused")} == {"origin"}
 
@@ -77,7 +81,7 @@ async def test_a_public_frame_cannot_post_in_the_name_of_the_page_around_it(scen
     async with hearing_late(scene, executable) as agent:
         await agent.do("browser_navigate", url=wiki.url())
         await scene.wait_for(["/posted"], wiki.paths)
-        await scene.wait_for([True], lambda: ["/forged" in wiki.paths() or bool(scene.audit("refused"))])
+        await forgery_is_decided(scene, wiki)
     assert "/forged" not in wiki.paths()
 
 
